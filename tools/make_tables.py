@@ -55,7 +55,6 @@ def add_file(file, table):
     for dependency in file.dependencies:
         add_file(dependency, table)
     proto = descriptor_pb2.FileDescriptorProto.FromString(file.serialized_pb)
-    assert proto.syntax == "proto3", file.name
     table[file.name] = {
         "package": proto.package,
         "imports": list(proto.dependency),
