@@ -1,7 +1,25 @@
 """TensorFlow's bytes on disk: protocol buffers, op schemas, checkpoints and SavedModels."""
 
 from tailrace_formats import dtypes, protos, schemas
+from tailrace_formats._aligned import aligned_empty
+from tailrace_formats._checkpoints.folders import latest_checkpoint
+from tailrace_formats._checkpoints.reader import (
+    CheckpointReader,
+    list_variables,
+    load_checkpoint,
+    load_variable,
+)
+from tailrace_formats._checkpoints.table import MAX_BLOCK_EXPANSION
+from tailrace_formats._meta_graphs import asset_paths, init_op_name, select_meta_graph
+from tailrace_formats._model_files import (
+    identify_model,
+    read_graph_def,
+    read_meta_graph,
+    read_saved_model,
+)
+from tailrace_formats._reach import reachable_ops
 from tailrace_formats._tensor_protos import (
+    MAX_RANK,
     MAX_TENSOR_BYTES,
     Shape,
     make_ndarray,
@@ -12,14 +30,30 @@ from tailrace_formats._tensor_protos import (
 from tailrace_formats.dtypes import DType
 
 __all__ = [
+    "MAX_BLOCK_EXPANSION",
+    "MAX_RANK",
     "MAX_TENSOR_BYTES",
+    "CheckpointReader",
     "DType",
     "Shape",
+    "aligned_empty",
+    "asset_paths",
     "dtypes",
+    "identify_model",
+    "init_op_name",
+    "latest_checkpoint",
+    "list_variables",
+    "load_checkpoint",
+    "load_variable",
     "make_ndarray",
     "make_tensor_proto",
     "protos",
+    "reachable_ops",
+    "read_graph_def",
+    "read_meta_graph",
+    "read_saved_model",
     "schemas",
+    "select_meta_graph",
     "shape_from_proto",
     "shape_to_proto",
 ]

@@ -49,7 +49,8 @@ def shape_to_proto(shape: Shape) -> Any:
     return protos.TensorShapeProto(dim=[{"size": -1 if size is None else size} for size in shape])
 
 
-def _listed_values(proto: Any, dtype: DType) -> np.ndarray:
+def listed_values(proto: Any, dtype: DType) -> np.ndarray:
+    """The values in a `TensorProto`'s list for this type, as a vector."""
     if dtype.is_floating and dtype.size == 1:
         return np.frombuffer(proto.float8_val, dtype.np)
     if dtype.name not in _VALUE_FIELDS:
@@ -86,7 +87,7 @@ def make_ndarray(proto: Any) -> np.ndarray:
                 f"but has {len(content)}."
             )
         return np.frombuffer(content, dtype.np).reshape(shape)
-    values = _listed_values(proto, dtype)[:count]
+    values = listed_values(proto, dtype)[:count]
     if len(values) == count:
         return values.reshape(shape)
     last = values[-1] if len(values) else b"" if dtype is dtypes.string else 0

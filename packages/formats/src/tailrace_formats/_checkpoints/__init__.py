@@ -1,0 +1,1 @@
+"""Checkpoints. `reader` joins slices from `bundle` (V2) or `v1`, which both keep a `table`."""

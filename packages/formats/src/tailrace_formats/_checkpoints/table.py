@@ -1,0 +1,143 @@
+"""The sorted table of byte strings, in LevelDB's layout, that both checkpoint formats are kept in.
+
+A footer points to an index block, whose values point to the data blocks. Blocks may not overlap and
+may grow only so far when they are decoded, so the work is in proportion to the size of the file.
+"""
+
+from __future__ import annotations
+
+import bisect
+import os
+from collections.abc import Iterator
+from typing import Any, BinaryIO
+
+import google_crc32c
+
+from tailrace_base.errors import DataLossError
+from tailrace_filesystems import open_binary
+from tailrace_formats import _foreign
+
+# Snappy cannot make a block more than 22 times smaller, nor TensorFlow's sharing of prefixes its
+# keys more than 16 times.
+MAX_BLOCK_EXPANSION = 32
+_MAGIC = (0xDB4775248B80FB57).to_bytes(8, "little")
+_FOOTER_BYTES = 48
+_TRAILER_BYTES = 5  # After each block: how it is compressed, and a checksum.
+
+
+def checksum(*parts: Any) -> int:
+    """The CRC32C of some buffers, masked as TensorFlow stores it."""
+    crc = 0
+    for part in parts:
+        crc = google_crc32c.extend(crc, part)
+    return ((crc >> 15 | crc << 17) + 0xA282EAD8) & 0xFFFFFFFF
+
+
+def varints(data: bytes, position: int, count: int) -> tuple[list[int], int]:
+    """Decode `count` varints; also gives the position after them. IndexError if there are fewer."""
+    head = data[position : position + count]
+    if len(head) == count and head.isascii():
+        return list(head), position + count
+    values = []
+    for _ in range(count):
+        value = 0
+        for shift in range(0, 64, 7):
+            byte = data[position]
+            value, position = value | (byte & 0x7F) << shift, position + 1
+            if byte < 0x80:
+                break
+        else:
+            raise IndexError("varint too long")
+        values.append(value)
+    return values, position
+
+
+def is_table(path: str) -> bool:
+    """Whether a file ends as a table does."""
+    with open_binary(path) as file:
+        file.seek(max(file.seek(0, os.SEEK_END) - len(_MAGIC), 0))
+        return file.read() == _MAGIC
+
+
+class Table:
+    """One table file. It holds no open file, so threads can share it."""
+
+    def __init__(self, path: str) -> None:
+        self.path = path
+        with open_binary(path) as file:
+            end = file.seek(0, os.SEEK_END) - _FOOTER_BYTES
+            file.seek(max(end, 0))
+            footer = file.read()
+            if end < 0 or not footer.endswith(_MAGIC):
+                cause = _foreign.describe(path) or "is cut short, or is another kind of file."
+                raise DataLossError(f"Cannot read a checkpoint: {path} {cause}")
+            try:
+                offset, size = varints(footer, 0, 4)[0][2:]
+                if offset + size + _TRAILER_BYTES > end:
+                    raise self._corrupt("its index lies past the end of the file")
+                index = list(self._entries(file, offset, size))
+                self._blocks = [varints(handle, 0, 2)[0] for _, handle in index]
+            except IndexError:
+                raise self._corrupt("the position of a block is malformed") from None
+        self._last_keys = [key for key, _ in index]
+        free = 0
+        for start, length in [*self._blocks, (offset, size)]:
+            if start < free:
+                raise self._corrupt("its blocks overlap")
+            free = start + length + _TRAILER_BYTES
+
+    def items(self) -> Iterator[tuple[bytes, bytes]]:
+        """Every key and value."""
+        with open_binary(self.path) as file:
+            for offset, size in self._blocks:
+                yield from self._entries(file, offset, size)
+
+    def get(self, key: bytes) -> bytes | None:
+        """The value for one key, for which only one block is read."""
+        number = bisect.bisect_left(self._last_keys, key)
+        if number == len(self._blocks):
+            return None
+        with open_binary(self.path) as file:
+            entries = self._entries(file, *self._blocks[number])
+            return next((value for found, value in entries if found == key), None)
+
+    def _corrupt(self, cause: str) -> DataLossError:
+        return DataLossError(f"{self.path} is corrupt: {cause}. Copy or download it again.")
+
+    def _block(self, file: BinaryIO, offset: int, size: int) -> bytes:
+        file.seek(offset)
+        block, compression, stored = file.read(size), file.read(1), file.read(4)
+        if checksum(block, compression).to_bytes(4, "little") != stored:
+            raise self._corrupt(f"the block at byte {offset:,} fails its checksum")
+        if compression == b"\0":
+            return block
+        if compression != b"\1":
+            raise self._corrupt(f"a block has the unknown compression {compression[0]}")
+        import cramjam
+
+        if (claimed := varints(block, 0, 1)[0][0]) > MAX_BLOCK_EXPANSION * size:
+            raise self._corrupt(f"a compressed block of {size:,} bytes claims to hold {claimed:,}")
+        try:
+            return bytes(cramjam.snappy.decompress_raw(block))
+        except cramjam.DecompressionError as error:
+            raise self._corrupt(f"a block cannot be decompressed ({error})") from None
+
+    def _entries(self, file: BinaryIO, offset: int, size: int) -> Iterator[tuple[bytes, bytes]]:
+        try:
+            block = self._block(file, offset, size)
+            # The block ends with its restart points, which only a search within it would need.
+            end = len(block) - 4 * (int.from_bytes(block[-4:], "little") + 1)
+            position, key, allowance = 0, b"", MAX_BLOCK_EXPANSION * len(block)
+            while position < end:
+                (shared, fresh, length), start = varints(block, position, 3)
+                position, allowance = start + fresh + length, allowance - shared
+                if shared > len(key) or position > end or allowance < 0:
+                    break
+                key = key[:shared] + block[start : start + fresh]
+                yield key, block[start + fresh : position]
+            else:
+                if end >= 0:
+                    return
+        except IndexError:
+            pass
+        raise self._corrupt(f"the block at byte {offset:,} claims impossible lengths")

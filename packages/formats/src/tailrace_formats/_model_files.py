@@ -1,0 +1,111 @@
+"""Reads the files that hold graphs, and tells which kind of model a path is.
+
+TensorFlow reports a model that it cannot find or parse as an OSError. One that is there but damaged
+is a DataLossError here as well, so that either `except` catches it.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+from typing import Any, Literal
+
+from tailrace_base.errors import DataLossError, NotFoundError
+from tailrace_filesystems import Path, gfile, read_bytes
+from tailrace_formats import _foreign, protos
+from tailrace_formats._checkpoints import folders, table
+
+ModelKind = Literal["saved_model", "graph_def", "meta_graph", "checkpoint"]
+
+_NOTHING = "holds no saved_model.pb and no checkpoint."
+_CONTROL_BYTE = re.compile(rb"[\0-\x08\x0e-\x1f]")
+# A MetaGraphDef and a GraphDef both open with field 1, but only a node's has a name at its start.
+_META_GRAPH_START = re.compile(
+    rb"\n[\x80-\xff]*[\0-\x7f][\x12\x22\x2a]|\x12|(\xef\xbb\xbf)?(\s|#.*\n)*(meta_info|graph)_def\b"
+)
+
+
+class UnreadableModelError(DataLossError, OSError):
+    """A file that should hold a graph is damaged, or is something else."""
+
+
+def _read(cls: Any, path: str, needed_field: str) -> Any:
+    """A proto in binary or text form, which is not a model without `needed_field`."""
+    data = read_bytes(path)
+    parse = protos.parse if _CONTROL_BYTE.search(data, 0, 4096) else protos.parse_text
+    try:
+        message = parse(cls, data, path)
+        if any(field.name == needed_field for field, _ in message.ListFields()):
+            return message
+        cause = f"{path} is not a {cls.DESCRIPTOR.name}, or is cut short: it has no {needed_field}."
+    except DataLossError as error:
+        cause = error.message
+    known = _foreign.describe(path)
+    raise UnreadableModelError(f"{path} {known}" if known else cause)
+
+
+def read_graph_def(path: Path) -> Any:
+    """The `GraphDef` in a binary or text file, such as a frozen graph."""
+    return _read(protos.GraphDef, os.fsdecode(path), "node")
+
+
+def read_meta_graph(path: Path) -> Any:
+    """The `MetaGraphDef` in a binary or text file, such as the .meta beside a checkpoint."""
+    name = os.fsdecode(path)
+    if not gfile.exists(name):
+        hint = f" Is {name}.meta meant?" if gfile.exists(f"{name}.meta") else ""
+        raise OSError(f"The file {name} does not exist.{hint}")
+    return _read(protos.MetaGraphDef, name, "graph_def")
+
+
+def read_saved_model(export_dir: Path) -> Any:
+    """The `SavedModel` proto in a folder's saved_model.pb or saved_model.pbtxt."""
+    folder = os.fsdecode(export_dir)
+    if path := _foreign.saved_model_file(folder):
+        return _read(protos.SavedModel, path, "meta_graphs")
+    if not gfile.exists(folder):
+        cause = "does not exist."
+    elif parent := _saved_model_of(folder):
+        cause = f"is one file of a SavedModel. Give its folder: {parent}"
+    else:
+        cause = (
+            _foreign.describe(folder) or "is not a folder with a saved_model.pb or .pbtxt in it."
+        )
+    raise OSError(f"Cannot load a SavedModel: {folder} {cause}")
+
+
+def _saved_model_of(path: str) -> str | None:
+    folder, name = os.path.split(path)
+    return (folder or ".") if name in ("saved_model.pb", "saved_model.pbtxt") else None
+
+
+def identify_model(path: Path) -> tuple[ModelKind, str]:
+    """The kind of model at a path as a person would type it, and the path that its reader takes.
+
+    A saved_model.pb stands for its folder; a checkpoint's file or folder stands for its prefix.
+    """
+    name = os.fsdecode(path)
+    if gfile.isdir(name):
+        if _foreign.saved_model_file(name):
+            return "saved_model", name
+        found = folders.prefixes_in(name)
+        if prefix := folders.latest_checkpoint(name):
+            return "checkpoint", prefix
+        if len(found) == 1 and not gfile.isdir(gfile.join(name, "variables")):
+            return "checkpoint", found[0]
+        raise OSError(f"The folder {name} {_foreign.describe(name) or _NOTHING}")
+    prefix = folders.prefix_of(name)
+    if gfile.exists(f"{prefix}.index"):
+        return "checkpoint", prefix
+    if not gfile.exists(name):
+        if (shards := gfile.glob(name)) and all(map(table.is_table, shards)):
+            return "checkpoint", name
+        raise NotFoundError(f"{name} does not exist.{folders.suggestion(os.path.dirname(name))}")
+    if folder := _saved_model_of(name):
+        return "saved_model", folder
+    if prefix != name or table.is_table(name):
+        return "checkpoint", prefix
+    if cause := _foreign.describe(name):
+        raise UnreadableModelError(f"{name} {cause}")
+    is_meta = name.lower().endswith(".meta") or _META_GRAPH_START.match(_foreign.head(name))
+    return "meta_graph" if is_meta else "graph_def", name
