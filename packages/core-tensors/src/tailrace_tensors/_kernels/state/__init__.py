@@ -1,0 +1,1 @@
+"""Ops on things that last: variables, tensor lists, tables and generators."""

@@ -1,0 +1,25 @@
+"""What a kernel is, and how one runs: on NumPy, or staged into XLA. Kernels import from here."""
+
+from tailrace_tensors._runtime.backend import Array, Namespace, jax, jnp, lax, special
+from tailrace_tensors._runtime.checks import NotCompilable, check, require
+from tailrace_tensors._runtime.registry import Effect, host_kernel, kernel, resource, xla_kernel
+from tailrace_tensors._runtime.state import Cell, Composite
+
+__all__ = [
+    "Array",
+    "Cell",
+    "Composite",
+    "Effect",
+    "Namespace",
+    "NotCompilable",
+    "check",
+    "host_kernel",
+    "jax",
+    "jnp",
+    "kernel",
+    "lax",
+    "require",
+    "resource",
+    "special",
+    "xla_kernel",
+]

@@ -1,0 +1,192 @@
+"""A kernel bound to one set of attributes, over flat lists of inputs and outputs.
+
+Eager code and graphs both run ops through `Op`, so a kernel never knows which of them called it.
+"""
+
+from __future__ import annotations
+
+import functools
+import itertools
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from tailrace_base import errors
+from tailrace_formats import DType, dtypes
+from tailrace_formats.schemas import Argument, Schema
+from tailrace_tensors._runtime.backend import (
+    Namespace,
+    accelerated,
+    is_jax_array,
+    jax,
+    jnp,
+    to_host,
+)
+from tailrace_tensors._runtime.checks import NotCompilable
+from tailrace_tensors._runtime.registry import Effect, Kernel
+from tailrace_tensors._runtime.staging import Staged
+from tailrace_tensors._runtime.state import Resources, locked
+
+_NARROW = {d.np for d in dtypes.ALL if d.is_floating and d.size < 4}
+_ANONYMOUS = "cd2c89b7-88b7-44c8-ad83-06c2a9158347"  # TensorFlow's name for "share with nobody".
+
+
+def _with_attrs(function: Callable[..., Any], attrs: Mapping[str, Any]) -> Callable[..., Any]:
+    code = function.__code__
+    wanted = code.co_varnames[code.co_argcount : code.co_argcount + code.co_kwonlyargcount]
+    given = {name: attrs[name] for name in wanted if name in attrs}
+    return functools.partial(function, **given) if given else function
+
+
+def _types(arguments: Sequence[Argument], attrs: Mapping[str, Any]) -> list[tuple[DType, ...]]:
+    return [argument.dtypes(attrs) for argument in arguments]
+
+
+class Op:
+    """One op with its attributes.
+
+    Attributes:
+        static: positions of the inputs that must be concrete.
+        refs: positions of the inputs that are TF1 references, which arrive as cells.
+        on_host: XLA cannot run this, because of its kernel or because it handles strings.
+    """
+
+    def __init__(self, kernel: Kernel, schema: Schema, attrs: Mapping[str, Any]) -> None:
+        self.kernel, self.schema, self.attrs, self.name = kernel, schema, attrs, kernel.op
+        self._function = _with_attrs(kernel.function, {**attrs, "op": kernel.op})
+        inputs, outputs = _types(schema.inputs, attrs), _types(schema.outputs, attrs)
+        self.input_dtypes = [dtype for group in inputs for dtype in group]
+        self.output_dtypes = [dtype for group in outputs for dtype in group]
+        owners = [arg for arg, group in zip(schema.inputs, inputs) for _ in group]
+        self.static = [i for i, arg in enumerate(owners) if arg.name in kernel.static]
+        self.refs = [i for i, arg in enumerate(owners) if arg.is_ref]
+        self.output_is_ref = [
+            arg.is_ref for arg, group in zip(schema.outputs, outputs) for _ in group
+        ]
+        self._storage = [
+            None if is_ref or not dtype.is_numpy_compatible else dtype.np
+            for dtype, is_ref in zip(self.output_dtypes, self.output_is_ref)
+        ]
+        self._groups: list[int | slice] | None = None
+        if any(argument.is_list for argument in schema.inputs):
+            starts = itertools.accumulate(map(len, inputs), initial=0)
+            self._groups = [
+                slice(start, start + len(group)) if argument.is_list else start
+                for argument, group, start in zip(schema.inputs, inputs, starts)
+            ] + [-1] * bool(kernel.state)
+        self._single = len(outputs) == 1 and not schema.outputs[0].is_list
+        self._widens = kernel.widen and any(d.np in _NARROW for d in self.input_dtypes)
+        self._locks = kernel.effect is Effect.WRITES or kernel.state is not None
+        # A check's strings only make up its message, which compiled code never builds.
+        handled = self.output_dtypes + self.input_dtypes * (kernel.effect is not Effect.CHECKS)
+        self.on_host = kernel.runs in ("host", "resource") or any(
+            d is dtypes.string for d in handled
+        )
+
+    def resource(self, resources: Resources, node: str, identity: Hashable) -> Any:
+        """The resource that this op stands for. `identity` tells unnamed ones apart."""
+        name = self.attrs.get("shared_name", "")
+        if not name and self.attrs.get("use_node_name_sharing", self.name.startswith("Variable")):
+            name = node
+        create = _with_attrs(self.kernel.function, {**self.attrs, "resource_name": name or node})
+        if name and name != _ANONYMOUS:
+            return resources.get(
+                (self.attrs.get("container", ""), name, self.kernel.function), create
+            )
+        return create() if identity is None else resources.get(identity, create)
+
+    def new_state(self) -> Any:
+        """A fresh private state for one node, which is passed after its inputs."""
+        assert self.kernel.state is not None
+        return _with_attrs(self.kernel.state, self.attrs)()
+
+    def run(self, inputs: Sequence[Any]) -> list[Any]:
+        """Run this op alone: on NumPy if it can, and otherwise compiled."""
+        if self.kernel.runs == "xla":
+            return self.run_compiled(inputs)
+        if accelerated():
+            inputs = [to_host(value) for value in inputs]
+        if not self._locks:
+            return self.apply(np, inputs)
+        with locked(inputs):
+            return self.apply(np, inputs)
+
+    def run_compiled(self, inputs: Sequence[Any]) -> list[Any]:
+        """Run this op alone on XLA. What XLA refuses or flags runs uncompiled, for its error."""
+        try:
+            if (outputs := self._staged(inputs)) is not None:
+                return outputs
+        except (NotCompilable, errors.OpError):
+            pass
+        if self.kernel.runs != "xla":
+            return self.run(inputs)
+        with jax.enable_x64(True), locked(inputs):
+            return [to_host(value) for value in self.trace(inputs)]
+
+    @functools.cached_property
+    def _staged(self) -> Staged:
+        return Staged(self.trace, self.name, self.static)
+
+    def trace(self, inputs: Sequence[Any]) -> list[Any]:
+        """Apply the kernel with JAX."""
+        values = list(inputs)
+        for index, value in enumerate(inputs):
+            if index in self.static:
+                if isinstance(value, jax.core.Tracer):
+                    raise NotCompilable(f"input {index} of {self.name} depends on the data")
+                values[index] = np.asarray(value)
+            elif type(value) is np.ndarray and not value.dtype.hasobject:
+                values[index] = jnp.asarray(value)
+        return self.apply(jax.numpy, values)
+
+    def apply(self, xp: Namespace, inputs: Sequence[Any]) -> list[Any]:
+        """Call the kernel on values that are ready for `xp`."""
+        arguments = inputs
+        if self._widens:
+            arguments = [
+                x.astype(np.float32) if hasattr(x, "astype") and x.dtype in _NARROW else x
+                for x in inputs
+            ]
+        if self._groups is not None:
+            arguments = [arguments[group] for group in self._groups]
+        try:
+            result = self._function(xp, *arguments)
+        except errors.OpError as error:
+            raise type(error)(f"{self.name}: {error.message}") from None
+        except MemoryError as error:
+            raise errors.ResourceExhaustedError(f"{self.name}: {error}") from None
+        except NotImplementedError as error:
+            kind = errors.UnimplementedError if xp is np else NotCompilable
+            raise kind(f"{self.name}: {error}") from error
+        except (ValueError, IndexError, TypeError, OverflowError, ZeroDivisionError) as error:
+            if xp is not np and isinstance(
+                error, (jax.errors.JAXTypeError, jax.errors.JAXIndexError)
+            ):
+                raise NotCompilable(f"{self.name} needs a concrete value") from error
+            shapes = ", ".join(str(list(getattr(x, "shape", None) or ())) for x in inputs[:8])
+            raise errors.InvalidArgumentError(
+                f"{self.name} cannot take inputs of shapes {shapes}: {error}"
+            ) from error
+        if self._single:
+            storage = self._storage[0]
+            if type(result) is np.ndarray and result.dtype == storage:
+                return [result]
+            return [_conform(result, storage)]
+        groups = (result,) if len(self.schema.outputs) == 1 else result or ()
+        flat = [
+            value
+            for argument, group in zip(self.schema.outputs, groups)
+            for value in (group if argument.is_list else (group,))
+        ]
+        return [
+            _conform(value, storage) for value, storage in zip(flat, self._storage, strict=True)
+        ]
+
+
+def _conform(value: Any, storage: np.dtype[Any] | None) -> Any:
+    if storage is None:
+        return value
+    if is_jax_array(value):
+        return value if value.dtype == storage and not value.weak_type else value.astype(storage)
+    return np.asarray(value, storage)

@@ -1,0 +1,168 @@
+"""Compiling a function of kernel values with XLA: one eager op, or a segment of a graph.
+
+Cells and composites are taken apart into arrays on the way in and put together on the way out.
+Traced code sees stand-in cells; what it writes to them comes back as extra outputs, and reaches the
+real cells only if every check passed.
+"""
+
+from __future__ import annotations
+
+import collections
+import functools
+import threading
+from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from tailrace_tensors._runtime.backend import Array, accelerated, is_jax_array, jax
+from tailrace_tensors._runtime.checks import NotCompilable, collecting_checks
+from tailrace_tensors._runtime.state import Cell, Composite, locked
+
+MAX_PROGRAMS = 64  # Compiled programs kept for one function; the least recently used goes first.
+_ARRAY, _STATIC, _CELL, _COMPOSITE, _ABSENT = range(5)
+
+
+def flatten(value: Any, arrays: list[Array], cells: list[Cell]) -> Hashable:
+    """Add a value's arrays and cells to the lists, and return the form that `unflatten` needs.
+
+    Strings and host resources become None: compiled code may be handed one, but never reads it.
+    """
+    if (type(value) is np.ndarray and not value.dtype.hasobject) or is_jax_array(value):
+        arrays.append(value)
+        return _ARRAY, value.shape, value.dtype
+    if type(value) is Cell:
+        if value not in cells:
+            cells.append(value)
+        return _CELL, cells.index(value)
+    if isinstance(value, Composite):
+        fixed, values = value.parts()
+        return _COMPOSITE, type(value), fixed, *[flatten(v, arrays, cells) for v in values]
+    return (_ABSENT,)
+
+
+def unflatten(form: Any, arrays: Iterator[Array], cells: Sequence[Cell]) -> Any:
+    """The inverse of `flatten`."""
+    kind = form[0]
+    if kind == _ARRAY:
+        return next(arrays)
+    if kind == _STATIC:
+        return np.frombuffer(form[3], form[2]).reshape(form[1])
+    if kind == _CELL:
+        return cells[form[1]]
+    if kind == _COMPOSITE:
+        return form[1].from_parts(form[2], [unflatten(f, arrays, cells) for f in form[3:]])
+    return None
+
+
+class Weights:
+    """Arguments that stay the same from call to call, and so move to the device only once."""
+
+    def __init__(self, values: Sequence[Any] = ()) -> None:
+        self._arrays: list[Array] = []
+        self.forms = tuple(flatten(value, self._arrays, []) for value in values)
+        self.key = hash(self.forms)  # Hashing hundreds of forms would outlast a small model's run.
+
+    @functools.cached_property
+    def on_device(self) -> list[Array]:
+        """The arrays. On a CPU those that are aligned share NumPy's memory."""
+        return jax.device_put(self._arrays, may_alias=True)
+
+
+_NO_WEIGHTS = Weights()
+
+
+class Call:
+    """One set of arguments, taken apart. Calls with equal keys run the same compiled program."""
+
+    __slots__ = ("arrays", "cells", "key", "weights")
+
+    def __init__(self, values: Sequence[Any], static: Collection[int], weights: Weights) -> None:
+        arrays: list[Array] = []
+        cells: list[Cell] = []
+        forms = [
+            (_STATIC, value.shape, value.dtype, np.asarray(value).tobytes())
+            if index in static
+            else flatten(value, arrays, cells)
+            for index, value in enumerate(values)
+        ]
+        contents = [(c.dtype, c.shape, flatten(c.value, arrays, [])) for c in cells]
+        self.key = (tuple(forms), tuple(contents), weights.key)
+        self.arrays, self.cells, self.weights = arrays, cells, weights
+
+
+class _Program:
+    """The function, compiled for one key."""
+
+    def __init__(self, function: Callable[..., Sequence[Any]], name: str, call: Call) -> None:
+        (forms, contents, _), weight_forms = call.key, call.weights.forms
+
+        def traced(arrays: list[Array], weights: list[Array]) -> tuple[list[Array], Array]:
+            cells = [Cell("", dtype, shape) for dtype, shape, _ in contents]
+            inputs = iter(arrays + weights)
+            values = [unflatten(form, inputs, cells) for form in forms]
+            for cell, (_, _, form) in zip(cells, contents):
+                cell.value = unflatten(form, inputs, ())
+            values += [unflatten(form, inputs, ()) for form in weight_forms]
+            with collecting_checks() as flag, jax.default_matmul_precision("highest"):
+                results = function(values)
+            outputs: list[Array] = []
+            self.results = [flatten(result, outputs, cells) for result in results]
+            if len(cells) > len(contents) or (_ABSENT,) in self.results:
+                raise NotCompilable("a result is not made of arrays")
+            self.writes = [
+                (i, flatten(c.value, outputs, [])) for i, c in enumerate(cells) if c.version
+            ]
+            return outputs, None if flag.ok is True else flag.ok
+
+        traced.__name__ = name
+        self.run = jax.jit(traced).lower(call.arrays, call.weights.on_device).compile()
+
+
+class Staged:
+    """A function from a list of values to a list of values, compiled for each kind of call.
+
+    `static` are the positions of the arguments whose values, not just shapes, decide the program.
+    """
+
+    def __init__(
+        self, function: Callable[..., Sequence[Any]], name: str, static: Collection[int]
+    ) -> None:
+        self._function, self._name, self._static = function, name, frozenset(static)
+        self._programs: collections.OrderedDict[Hashable, _Program] = collections.OrderedDict()
+        self._lock = threading.Lock()
+
+    def prepare(self, values: Sequence[Any], weights: Weights = _NO_WEIGHTS) -> Call:
+        """Take arguments apart. The function gets `values` followed by `weights`."""
+        return Call(values, self._static, weights)
+
+    def is_compiled(self, call: Call) -> bool:
+        """Whether `run` would start at once."""
+        return call.key in self._programs
+
+    def run(self, call: Call) -> list[Any] | None:
+        """The function's results, or None, with nothing written, if a check failed.
+
+        The caller holds the locks of the call's cells from before `prepare`.
+        """
+        with jax.enable_x64(True):
+            with self._lock:
+                if call.key not in self._programs:
+                    self._programs[call.key] = _Program(self._function, self._name, call)
+                    if len(self._programs) > MAX_PROGRAMS:
+                        self._programs.popitem(last=False)
+                self._programs.move_to_end(call.key)
+                program = self._programs[call.key]
+            outputs, ok = program.run(call.arrays, call.weights.on_device)
+        if ok is not None and not np.asarray(ok):
+            return None
+        arrays = iter(outputs) if accelerated() else map(np.asarray, outputs)
+        results = [unflatten(form, arrays, call.cells) for form in program.results]
+        for index, form in program.writes:
+            call.cells[index].write(unflatten(form, arrays, ()))
+        return results
+
+    def __call__(self, values: Sequence[Any]) -> list[Any] | None:
+        """`prepare` and `run`, under the cells' locks."""
+        with locked(values):
+            return self.run(self.prepare(values))

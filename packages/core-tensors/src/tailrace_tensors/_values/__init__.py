@@ -1,0 +1,1 @@
+"""The objects that users hold: tensors, shapes, specs, variables and composite tensors."""

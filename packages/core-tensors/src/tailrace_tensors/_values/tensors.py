@@ -1,0 +1,236 @@
+"""`tf.Tensor`, and the conversion of Python, NumPy and JAX values into one.
+
+Tensors are immutable: memory that a user can write is copied on the way in and on the way out.
+"""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from tailrace_formats import DType, dtypes
+from tailrace_tensors._runtime.backend import accelerated, is_jax_array
+from tailrace_tensors._values.shapes import TensorShape
+
+
+class TensorLike:
+    """Anything that can stand in for a tensor, such as a variable or an asset."""
+
+    __slots__ = ()
+
+    def __tf_tensor__(self, dtype: DType | None = None, name: str | None = None) -> Tensor:
+        raise NotImplementedError
+
+    def numpy(self) -> Any:
+        """A copy of the value: an array, or a NumPy scalar or `bytes` if there are no axes."""
+        return self.__array__()[()]
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        tensor = self.__tf_tensor__()
+        if not tensor.dtype.is_numpy_compatible:
+            raise TypeError(f"A {tensor.dtype.name} tensor has no NumPy form.")
+        array = np.array(tensor._value, dtype, order="C", copy=copy is not False)
+        return array if copy is not False else np.broadcast_to(array, array.shape)  # Read-only.
+
+    def __bool__(self) -> bool:
+        return bool(self.numpy())
+
+    def __int__(self) -> int:
+        return int(self.__array__().item())
+
+    def __float__(self) -> float:
+        return float(self.__array__().item())
+
+    def __complex__(self) -> complex:
+        return complex(self.__array__().item())
+
+    def __index__(self) -> int:
+        return operator.index(self.numpy())
+
+    def __iter__(self) -> Iterator[Tensor]:
+        dtype = self.__tf_tensor__().dtype
+        return (wrap(np.asarray(row, dtype.np), dtype) for row in self.__array__())
+
+
+class Tensor(TensorLike):
+    """An immutable array of one dtype. Make one with `constant` or `convert_to_tensor`."""
+
+    __slots__ = ("__weakref__", "_dtype", "_value")
+    _dtype: DType
+    _value: Any
+
+    @property
+    def dtype(self) -> DType:
+        """The type of the elements."""
+        return self._dtype
+
+    @property
+    def shape(self) -> TensorShape:
+        """The size of each axis."""
+        return TensorShape(self._sizes())
+
+    @property
+    def ndim(self) -> int:
+        """The number of axes."""
+        return len(self._sizes())
+
+    def get_shape(self) -> TensorShape:
+        """The same as `shape`."""
+        return self.shape
+
+    def _sizes(self) -> tuple[int, ...]:
+        is_array = self._dtype.is_numpy_compatible or type(self._value) is np.ndarray
+        return self._value.shape if is_array else ()
+
+    def __tf_tensor__(self, dtype: DType | None = None, name: str | None = None) -> Tensor:
+        return self
+
+    def __len__(self) -> int:
+        if not self.ndim:
+            raise TypeError("A scalar tensor has no length.")
+        return self._sizes()[0]
+
+    def __format__(self, spec: str) -> str:
+        return format(self.numpy(), spec) if self._dtype.is_numpy_compatible else str(self)
+
+    def __str__(self) -> str:
+        value = self.numpy() if self._dtype.is_numpy_compatible else self._value
+        text = f"\n{value!s}" if self.ndim > 1 else str(value)
+        return f"tf.Tensor({text}, shape={self.shape}, dtype={self._dtype.name})"
+
+    def __repr__(self) -> str:
+        return f"<tf.Tensor: shape={self.shape}, dtype={self._dtype.name}, numpy={describe(self)}>"
+
+
+def describe(tensor: Tensor) -> str:
+    """A tensor's value as it appears in a `repr`."""
+    value = tensor.numpy() if tensor.dtype.is_numpy_compatible else tensor._value
+    text = str(value) if isinstance(value, np.generic) else repr(value)
+    return f"\n{text}" if "\n" in text else text
+
+
+def wrap(value: Any, dtype: DType) -> Tensor:
+    """The tensor for a kernel's value, which nobody may change afterwards."""
+    tensor = object.__new__(Tensor)
+    tensor._value, tensor._dtype = value, dtype
+    return tensor
+
+
+def unwrap(tensor: Tensor) -> Any:
+    """A tensor's value as kernels take it."""
+    return tensor._value
+
+
+def _to_bytes(item: Any) -> bytes:
+    if isinstance(item, TensorLike):
+        item = item.numpy()
+    if isinstance(item, str):
+        return item.encode()
+    if isinstance(item, bytes):
+        return bytes(item)
+    raise TypeError(f"Cannot convert {item!r:.60} to a tensor of dtype string.")
+
+
+def _strings(value: Any) -> Tensor:
+    items = np.array(value, object)
+    flat = items.ravel().tolist()
+    if not {bytes}.issuperset(map(type, flat)):
+        if any(isinstance(item, (list, tuple)) for item in flat):
+            raise ValueError("Cannot convert rows of different lengths to a tensor.")
+        items = np.array(list(map(_to_bytes, flat)), object).reshape(items.shape)
+    return wrap(items, dtypes.string)
+
+
+def _first_item(value: Any) -> Any:
+    while isinstance(value, (list, tuple)) and value:
+        value = value[0]
+    return value
+
+
+def _from_python(value: Any, dtype: DType | None) -> Tensor:
+    first = _first_item(value)
+    own = getattr(first, "dtype", None)  # A list of arrays or tensors keeps their type.
+    if dtype is dtypes.string or isinstance(first, (str, bytes)) or own == dtypes.string.np:
+        if dtype not in (None, dtypes.string):
+            raise TypeError(f"Cannot convert {value!r:.60} to a tensor of dtype {dtype.name}.")
+        return _strings(value)
+    try:
+        array = np.array(value)
+    except ValueError:
+        raise ValueError("Cannot convert rows of different lengths to a tensor.") from None
+    kind = array.dtype.kind
+    if kind in "OSU":
+        raise ValueError(f"Cannot convert {value!r:.60} to a tensor: it is not all numbers.")
+    if dtype is None:
+        if own is not None:
+            dtype = dtypes.as_dtype(own)
+        elif kind == "i" and (array.astype(np.int32) == array).all():
+            dtype = dtypes.int32
+        else:
+            dtype = dtypes.float32 if kind == "f" else dtypes.as_dtype(array.dtype)
+    elif array.size and own is None:
+        wanted = "c" if dtype.is_complex else "f" if dtype.is_floating else dtype.np.kind
+        if kind not in {"b": "b", "f": "biuf", "c": "biufc", "O": ""}.get(wanted, "biu"):
+            raise TypeError(f"Cannot convert {value!r:.60} to a tensor of dtype {dtype.name}.")
+    with np.errstate(all="ignore"):
+        return wrap(array.astype(dtype.np, copy=False), dtype)
+
+
+def convert_to_tensor(
+    value: Any, dtype: Any = None, dtype_hint: Any = None, name: str | None = None
+) -> Tensor:
+    """`value` as a tensor. Arrays are cast to `dtype`; a tensor must have it already.
+
+    `dtype_hint` is used if `dtype` is absent and the value can take it.
+    """
+    dtype = None if dtype is None else dtypes.as_dtype(dtype).base_dtype
+    if type(value) is Tensor or hasattr(value, "__tf_tensor__"):
+        tensor = value.__tf_tensor__(dtype, name)
+        if type(tensor) is not Tensor:  # It belongs to a real TensorFlow.
+            tensor = convert_to_tensor(np.asarray(tensor), tensor.dtype)
+        if dtype is not None and tensor._dtype is not dtype:
+            raise ValueError(
+                f"Expected a tensor of dtype {dtype.name}, but got {tensor._dtype.name}."
+            )
+        return tensor
+    if dtype is None and dtype_hint is not None:
+        try:
+            return convert_to_tensor(value, dtype_hint)
+        except (TypeError, ValueError):
+            pass
+    if not hasattr(value, "__array__"):
+        return _from_python(value, dtype)
+    if is_jax_array(value) and accelerated() and dtype in (None, value.dtype):
+        return wrap(value, dtypes.as_dtype(value.dtype))
+    array = np.asarray(value)
+    if array.dtype.kind == "O" and not isinstance(next(array.flat, b""), (str, bytes)):
+        return _from_python(array.tolist(), dtype)
+    own = dtypes.as_dtype(
+        array.dtype.newbyteorder("=") if array.dtype.byteorder == ">" else array.dtype
+    )
+    dtype = dtype or own
+    if (
+        array.size and (own is dtypes.string) != (dtype is dtypes.string)
+    ) or not dtype.is_numpy_compatible:
+        raise TypeError(f"Cannot convert an array of {own.name} to a tensor of dtype {dtype.name}.")
+    return (
+        _strings(array)
+        if dtype is dtypes.string
+        else wrap(array.astype(dtype.np, order="C"), dtype)
+    )
+
+
+def constant(value: Any, dtype: Any = None, shape: Any = None, name: str = "Const") -> Tensor:
+    """A tensor of `value`. With `shape`, the value is reshaped or, if it is single, repeated."""
+    tensor = convert_to_tensor(value, dtype)
+    if shape is None:
+        return tensor
+    sizes, array = tuple(TensorShape(shape)), np.asarray(tensor._value)
+    if array.size == 1:
+        return wrap(np.broadcast_to(array.reshape(()), sizes).copy(), tensor.dtype)
+    if array.size != TensorShape(sizes).num_elements():
+        raise TypeError(f"Cannot fill the shape {sizes} with {array.size} values.")
+    return wrap(array.reshape(sizes), tensor.dtype)
