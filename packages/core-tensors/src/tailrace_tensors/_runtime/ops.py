@@ -60,6 +60,9 @@ class Op:
         self.output_dtypes = [dtype for group in outputs for dtype in group]
         owners = [arg for arg, group in zip(schema.inputs, inputs) for _ in group]
         self.static = [i for i, arg in enumerate(owners) if arg.name in kernel.static]
+        self.prefers_static = [
+            i for i, arg in enumerate(owners) if arg.name in kernel.prefers_static
+        ]
         self.refs = [i for i, arg in enumerate(owners) if arg.is_ref]
         self.output_is_ref = [
             arg.is_ref for arg, group in zip(schema.outputs, outputs) for _ in group
@@ -126,7 +129,7 @@ class Op:
 
     @functools.cached_property
     def _staged(self) -> Staged:
-        return Staged(self.trace, self.name, self.static)
+        return Staged(self.trace, self.name, self.static + self.prefers_static)
 
     def trace(self, inputs: Sequence[Any]) -> list[Any]:
         """Apply the kernel with JAX."""
@@ -136,6 +139,8 @@ class Op:
                 if isinstance(value, jax.core.Tracer):
                     raise NotCompilable(f"input {index} of {self.name} depends on the data")
                 values[index] = np.asarray(value)
+            elif index in self.prefers_static:
+                continue
             elif type(value) is np.ndarray and not value.dtype.hasobject:
                 values[index] = jnp.asarray(value)
         return self.apply(jax.numpy, values)

@@ -36,6 +36,7 @@ class Kernel:
         runs: "anywhere" takes NumPy or JAX as `xp`, "xla" only JAX, and "host" only NumPy. A
             "resource" takes just attributes, and runs once for each name that it is given.
         static: inputs that are NumPy arrays even under JAX, because they decide shapes.
+        prefers_static: inputs that are NumPy arrays under JAX unless they vary within a loop.
         shape_only: the outputs follow from the inputs' shapes alone.
         widen: 16-bit and narrower floats arrive as float32.
         state: makes, from the attributes that it names, a value that is private to one node and
@@ -46,6 +47,7 @@ class Kernel:
     function: Callable[..., Any]
     runs: Literal["anywhere", "xla", "host", "resource"]
     static: tuple[str, ...] = ()
+    prefers_static: tuple[str, ...] = ()
     effect: Effect = Effect.NONE
     shape_only: bool = False
     widen: bool = False
