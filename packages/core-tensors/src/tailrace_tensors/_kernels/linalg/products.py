@@ -1,0 +1,55 @@
+"""Products of vectors and matrices."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from tailrace_formats import DType
+from tailrace_tensors._runtime import Array, Namespace, kernel, require
+
+
+def product(xp: Namespace, x: Array, y: Array) -> Array:
+    """`x @ y`. NumPy would call BLAS once for each matrix of x, even when y is a single one."""
+    if x.shape[-1] != y.shape[-2]:
+        require(False, f"cannot multiply matrices of shapes {x.shape} and {y.shape}.")
+    if xp is np and x.ndim > 2 and y.ndim == 2:
+        rows = x.reshape(math.prod(x.shape[:-1]), x.shape[-1])
+        return (rows @ y).reshape(*x.shape[:-1], y.shape[-1])
+    return x @ y
+
+
+@kernel("MatMul", widen=True)
+def matmul(xp: Namespace, a: Array, b: Array, *, transpose_a: bool, transpose_b: bool) -> Array:
+    if a.ndim != 2 or b.ndim != 2:
+        require(False, f"a and b must be matrices, but have shapes {a.shape} and {b.shape}.")
+    return product(xp, a.T if transpose_a else a, b.T if transpose_b else b)
+
+
+@kernel("BatchMatMul", "BatchMatMulV2", "BatchMatMulV3", widen=True)
+def batch_matmul(
+    xp: Namespace,
+    x: Array,
+    y: Array,
+    *,
+    op: str,
+    adj_x: bool,
+    adj_y: bool,
+    Tout: DType | None = None,
+) -> Array:
+    if min(x.ndim, y.ndim) < 2 or (op == "BatchMatMul" and x.shape[:-2] != y.shape[:-2]):
+        require(False, f"shapes {x.shape} and {y.shape} are not matching batches of matrices.")
+    if Tout is not None:
+        wide = np.float32 if Tout.is_floating and Tout.size < 4 else Tout.np
+        x, y = x.astype(wide, copy=False), y.astype(wide, copy=False)
+    return product(xp, x.conj().mT if adj_x else x, y.conj().mT if adj_y else y)
+
+
+@kernel("Cross", widen=True)
+def cross(xp: Namespace, a: Array, b: Array) -> Array:
+    require(
+        a.shape == b.shape and a.shape[-1:] == (3,),
+        f"a and b must have one shape that ends in 3, but have {a.shape} and {b.shape}.",
+    )
+    return xp.cross(a, b)

@@ -1,0 +1,46 @@
+"""Changing a tensor's dtype.
+
+C leaves open what a float becomes in an integer type that cannot hold it. NumPy and TensorFlow take
+the processor's answer, while XLA saturates, so compiled code is given the answer of x86.
+"""
+
+from __future__ import annotations
+
+import ml_dtypes
+import numpy as np
+
+from tailrace_base.errors import UnimplementedError
+from tailrace_formats import DType
+from tailrace_tensors._runtime import Array, Namespace, kernel
+
+
+@kernel("Cast")
+def cast(xp: Namespace, x: Array, *, SrcT: DType, DstT: DType, Truncate: bool) -> Array:
+    if SrcT is DstT:
+        return x
+    if SrcT.np.hasobject or DstT.np.hasobject:
+        raise UnimplementedError(f"{SrcT.name} cannot be cast to {DstT.name}.")
+    if SrcT.is_complex and not DstT.is_complex:
+        x = x.real
+    if Truncate and SrcT.real_dtype.is_floating and DstT.real_dtype.is_floating:
+        x = _truncated(xp, x, DstT.np)
+    if xp is not np and SrcT.real_dtype.is_floating and DstT.np.kind in "iu":
+        x = _wrapped(xp, x, DstT.np)
+    return x.astype(DstT.np)
+
+
+def _truncated(xp: Namespace, x: Array, target: np.dtype[np.generic]) -> Array:
+    """Clear the bits of the fraction that `target` lacks, so that casting need not round."""
+    lost = ml_dtypes.finfo(x.dtype).nmant - ml_dtypes.finfo(target).nmant
+    if lost <= 0:
+        return x
+    bits = x.reshape(-1).copy().view(f"u{x.real.dtype.itemsize}")
+    return xp.where(xp.isnan(x), x, (bits >> lost << lost).view(x.dtype).reshape(x.shape))
+
+
+def _wrapped(xp: Namespace, x: Array, target: np.dtype[np.generic]) -> Array:
+    if target == np.uint64:
+        return xp.where(x < 0, x.astype(np.int64).astype(target), x.astype(target))
+    through = np.iinfo(np.int64 if target in (np.int64, np.uint32) else np.int32)
+    x = x.astype(np.float32) if x.dtype.itemsize < 4 else x
+    return xp.where(abs(x) < -float(through.min), x.astype(through.dtype), through.min)
