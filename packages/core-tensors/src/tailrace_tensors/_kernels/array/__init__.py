@@ -1,0 +1,1 @@
+"""Ops that move, select and repeat elements without doing arithmetic on them."""
