@@ -65,6 +65,8 @@ def _describe_folder(folder: str) -> str | None:
         )
     if "config.json" in names and "model.weights.h5" in names:
         return f"is an unpacked .keras file. {_EXPORT}"
+    if "variables" in names and not any(name.startswith("saved_model.") for name in names):
+        return "has the variables of a SavedModel, but its saved_model.pb is missing."
     if "saved_model.cpb" in names:
         return "holds a chunked SavedModel. Save it again without experimental_image_format."
     suffixes = (".pb", ".pbtxt", ".meta", ".index", ".keras", ".h5", ".tflite")

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Callable
 from typing import Any, Literal
 
 from tailrace_base.errors import DataLossError, NotFoundError
@@ -20,6 +21,7 @@ ModelKind = Literal["saved_model", "graph_def", "meta_graph", "checkpoint"]
 _NOTHING = "holds no saved_model.pb and no checkpoint."
 _CONTROL_BYTE = re.compile(rb"[\0-\x08\x0e-\x1f]")
 # A MetaGraphDef and a GraphDef both open with field 1, but only a node's has a name at its start.
+_GRAPH_START = re.compile(rb"\n[\x80-\xff]*[\0-\x7f]\n|node\b")
 _META_GRAPH_START = re.compile(
     rb"\n[\x80-\xff]*[\0-\x7f][\x12\x22\x2a]|\x12|(\xef\xbb\xbf)?(\s|#.*\n)*(meta_info|graph)_def\b"
 )
@@ -29,24 +31,33 @@ class UnreadableModelError(DataLossError, OSError):
     """A file that should hold a graph is damaged, or is something else."""
 
 
-def _read(cls: Any, path: str, needed_field: str) -> Any:
-    """A proto in binary or text form, which is not a model without `needed_field`."""
+def _read(cls: Any, path: str, has_graph: Callable[[Any], bool]) -> Any:
+    """A proto in binary or text form. Any proto parses as any other, if with nothing in it."""
     data = read_bytes(path)
     parse = protos.parse if _CONTROL_BYTE.search(data, 0, 4096) else protos.parse_text
     try:
         message = parse(cls, data, path)
-        if any(field.name == needed_field for field, _ in message.ListFields()):
+        if has_graph(message):
             return message
-        cause = f"{path} is not a {cls.DESCRIPTOR.name}, or is cut short: it has no {needed_field}."
+        cause = f"{path} is not a {cls.DESCRIPTOR.name}, or is cut short: it holds no graph."
     except DataLossError as error:
         cause = error.message
-    known = _foreign.describe(path)
-    raise UnreadableModelError(f"{path} {known}" if known else cause)
+    if known := _foreign.describe(path):
+        cause = f"{path} {known}"
+    elif (folder := _saved_model_of(path)) and cls is not protos.SavedModel:
+        cause += f" Load the folder {folder} as a SavedModel."
+    elif cls is protos.SavedModel and _GRAPH_START.match(data):
+        cause += " It looks like a frozen graph: read it as a GraphDef."
+    raise UnreadableModelError(cause)
+
+
+def _has_graph_def(meta_graph: Any) -> bool:
+    return meta_graph.HasField("graph_def")
 
 
 def read_graph_def(path: Path) -> Any:
     """The `GraphDef` in a binary or text file, such as a frozen graph."""
-    return _read(protos.GraphDef, os.fsdecode(path), "node")
+    return _read(protos.GraphDef, os.fsdecode(path), lambda graph: len(graph.node) > 0)
 
 
 def read_meta_graph(path: Path) -> Any:
@@ -55,14 +66,14 @@ def read_meta_graph(path: Path) -> Any:
     if not gfile.exists(name):
         hint = f" Is {name}.meta meant?" if gfile.exists(f"{name}.meta") else ""
         raise OSError(f"The file {name} does not exist.{hint}")
-    return _read(protos.MetaGraphDef, name, "graph_def")
+    return _read(protos.MetaGraphDef, name, _has_graph_def)
 
 
 def read_saved_model(export_dir: Path) -> Any:
     """The `SavedModel` proto in a folder's saved_model.pb or saved_model.pbtxt."""
     folder = os.fsdecode(export_dir)
     if path := _foreign.saved_model_file(folder):
-        return _read(protos.SavedModel, path, "meta_graphs")
+        return _read(protos.SavedModel, path, lambda m: any(map(_has_graph_def, m.meta_graphs)))
     if not gfile.exists(folder):
         cause = "does not exist."
     elif parent := _saved_model_of(folder):
@@ -89,10 +100,10 @@ def identify_model(path: Path) -> tuple[ModelKind, str]:
         if _foreign.saved_model_file(name):
             return "saved_model", name
         found = folders.prefixes_in(name)
-        if prefix := folders.latest_checkpoint(name):
-            return "checkpoint", prefix
         if len(found) == 1 and not gfile.isdir(gfile.join(name, "variables")):
             return "checkpoint", found[0]
+        if latest := folders.latest_checkpoint(name):
+            return "checkpoint", latest
         raise OSError(f"The folder {name} {_foreign.describe(name) or _NOTHING}")
     prefix = folders.prefix_of(name)
     if gfile.exists(f"{prefix}.index"):
@@ -101,11 +112,12 @@ def identify_model(path: Path) -> tuple[ModelKind, str]:
         if (shards := gfile.glob(name)) and all(map(table.is_table, shards)):
             return "checkpoint", name
         raise NotFoundError(f"{name} does not exist.{folders.suggestion(os.path.dirname(name))}")
-    if folder := _saved_model_of(name):
+    start = _foreign.head(name)
+    if (folder := _saved_model_of(name)) and not _GRAPH_START.match(start):
         return "saved_model", folder
     if prefix != name or table.is_table(name):
         return "checkpoint", prefix
     if cause := _foreign.describe(name):
         raise UnreadableModelError(f"{name} {cause}")
-    is_meta = name.lower().endswith(".meta") or _META_GRAPH_START.match(_foreign.head(name))
+    is_meta = name.lower().endswith(".meta") or _META_GRAPH_START.match(start)
     return "meta_graph" if is_meta else "graph_def", name

@@ -13,6 +13,7 @@ import numpy as np
 
 from tailrace_base.errors import InvalidArgumentError, ResourceExhaustedError
 from tailrace_formats import dtypes, protos
+from tailrace_formats._varints import packed_strings
 from tailrace_formats.dtypes import DType
 
 Shape = tuple[int | None, ...] | None
@@ -54,12 +55,14 @@ def listed_values(proto: Any, dtype: DType) -> np.ndarray:
     if dtype.is_floating and dtype.size == 1:
         return np.frombuffer(proto.float8_val, dtype.np)
     if dtype.name not in _VALUE_FIELDS:
-        return np.array(proto.int_val[:], np.int32).astype(dtype.np)
+        return np.array(proto.int_val, np.int32).astype(dtype.np)
     field, item = _VALUE_FIELDS[dtype.name]
-    values = getattr(proto, field)[:]
+    values = getattr(proto, field)
     if item is object:
-        return np.array(values, object)
-    items = np.array(values, np.int32 if field == "half_val" else item).astype(item, copy=False)
+        return np.array(values[:], object)
+    items: np.ndarray = np.array(values, np.int32 if field == "half_val" else item).astype(
+        item, copy=False
+    )
     return (items[: len(items) // 2 * 2] if dtype.is_complex else items).view(dtype.np)
 
 
@@ -98,18 +101,12 @@ def make_ndarray(proto: Any) -> np.ndarray:
 
 
 def _packed_strings(content: bytes, count: int) -> np.ndarray:
-    """Strings as TensorFlow packs them: every length as a varint, and then every string."""
-    lengths, length, shift, position = [], 0, 0, 0
-    while len(lengths) < count and position < len(content) and shift < 64:
-        byte = content[position]
-        length, shift, position = length | (byte & 0x7F) << shift, shift + 7, position + 1
-        if byte < 0x80:
-            lengths.append(length)
-            length = shift = 0
-    if len(lengths) != count or position + sum(lengths) != len(content):
-        raise InvalidArgumentError("The lengths in a stored string tensor do not match its bytes.")
-    ends = np.cumsum([position, *lengths])
-    return np.array([content[start:end] for start, end in zip(ends, ends[1:])], object)  # noqa: RUF007
+    try:
+        return np.array(packed_strings(content, count), object)
+    except ValueError:
+        raise InvalidArgumentError(
+            "The lengths in a stored string tensor do not match its bytes."
+        ) from None
 
 
 def make_tensor_proto(array: np.ndarray, dtype: DType | None = None) -> Any:

@@ -79,14 +79,14 @@ class DType:
     is_floating = property(lambda self: "float" in self.name)
     is_integer = property(lambda self: self.name.startswith(("int", "uint")))
     is_quantized = property(lambda self: self.name.startswith("q"))
-    is_unsigned = property(lambda self: self.name.startswith(("uint", "quint")))
+    is_unsigned = property(lambda self: self.name.startswith("uint"))
     is_numeric = property(lambda self: not (self.np.hasobject or self.is_bool))
     is_numpy_compatible = property(lambda self: not self.name.startswith(("resource", "variant")))
     min = property(lambda self: self._range().min)
     max = property(lambda self: self._range().max)
 
     def _range(self) -> Any:
-        if not self.is_numeric or self.is_complex:
+        if not self.is_numeric or self.is_complex or self.is_quantized:
             raise TypeError(f"{self.name} has no least or greatest value.")
         return (ml_dtypes.finfo if self.is_floating else ml_dtypes.iinfo)(self.np)
 

@@ -55,7 +55,7 @@ class Argument(NamedTuple):
 
     def dtypes(self, attrs: Mapping[str, Any]) -> tuple[DType, ...]:
         """The type of each of this argument's tensors, on a node with these attributes."""
-        kind = self.dtype or attrs[self.type_attr]
+        kind: Any = self.dtype or attrs[self.type_attr]
         if not self.count_attr:
             return kind if self.is_list else (kind,)
         if attrs[self.count_attr] > MAX_LIST_LENGTH:

@@ -17,7 +17,8 @@ from tailrace_filesystems import gfile, open_binary
 from tailrace_formats import _foreign, dtypes, protos
 from tailrace_formats._checkpoints import slices
 from tailrace_formats._checkpoints.slices import Box, Fill
-from tailrace_formats._checkpoints.table import Table, checksum, varints
+from tailrace_formats._checkpoints.table import Table, checksum
+from tailrace_formats._varints import packed_strings
 
 _VERSION = 1
 
@@ -41,6 +42,7 @@ class Bundle:
             )
         self._shard_count = header.num_shards
         self._shard_lengths: dict[str, int] = {}
+        self._parts: dict[str, dict[Box, bytes]] = {}
         self._entries = {
             key: protos.parse(protos.BundleEntryProto, value, self._index)
             for key, value in rows.items()
@@ -58,9 +60,11 @@ class Bundle:
     def parts(self, name: str) -> dict[Box, Any]:
         """The boxes in which a tensor is stored, each with the token that `prepare` takes."""
         key, shape = slices.to_key(name), self.tensors[name].shape
-        stored = self._entries[key].slices
-        found = dict(slices.from_proto(part, name, shape, self._index) for part in stored)
-        return found or {slices.whole(shape): key}
+        if not (listed := self._entries[key].slices):
+            return {slices.whole(shape): key}
+        if name not in self._parts:
+            self._parts[name] = dict(slices.from_proto(p, name, shape, self._index) for p in listed)
+        return self._parts[name]
 
     def prepare(self, name: str, box: Box, key: bytes) -> Fill:
         """Check that the bytes of one box are there, and give the function that reads them."""
@@ -116,11 +120,8 @@ def _fill_strings(data: bytes, out: np.ndarray) -> int | None:
     Gives the checksum of the whole, which counts each length as four bytes and not as its varint.
     """
     try:
-        lengths, start = varints(data, 0, len(out))
-    except IndexError:
+        out[:] = strings = packed_strings(data, len(out), gap=4)
+    except ValueError:
         return None
-    if start + 4 + sum(lengths) != len(data):
-        return None
-    ends = itertools.accumulate(lengths, initial=start + 4)
-    out[:] = [data[begin:end] for begin, end in itertools.pairwise(ends)]
-    return checksum(np.array(lengths).astype("<u4"), np.frombuffer(data, np.uint8)[start:])
+    lengths = np.fromiter(map(len, strings), np.int64, len(strings))
+    return checksum(lengths.astype("<u4"), np.frombuffer(data, np.uint8)[-4 - lengths.sum() :])

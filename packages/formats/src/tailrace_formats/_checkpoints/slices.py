@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tailrace_base.errors import DataLossError, InvalidArgumentError
+from tailrace_base.errors import DataLossError, InternalError, InvalidArgumentError
 from tailrace_formats import dtypes
 from tailrace_formats._tensor_protos import MAX_RANK
 from tailrace_formats.dtypes import DType
@@ -63,7 +63,7 @@ def overlap(one: Box, other: Box) -> Box:
 
 def view(array: np.ndarray, box: Box, part: Box) -> np.ndarray:
     """The `part` of an array that holds `box`."""
-    index = [slice(p.start - b.start, p.stop - b.start) for p, b in zip(part, box)]
+    index: list[Any] = [slice(p.start - b.start, p.stop - b.start) for p, b in zip(part, box)]
     return array[(*index, ...)]
 
 
@@ -91,7 +91,8 @@ def from_spec(spec: str, name: str, shape: tuple[int, ...]) -> Box:
     pairs = (text.replace("-", "0,-1").split(",") for text in extents.split(":"))
     box = _box([(int(start), int(length)) for start, length in pairs], shape)
     if box is None:
-        raise InvalidArgumentError(f"The slice {spec!r} does not lie within {name!r}.")
+        # TensorFlow's class for this, though the fault is the caller's.
+        raise InternalError(f"The slice {spec!r} does not lie within the shape of {name!r}.")
     return box
 
 

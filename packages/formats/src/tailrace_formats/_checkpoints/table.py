@@ -16,6 +16,7 @@ import google_crc32c
 from tailrace_base.errors import DataLossError
 from tailrace_filesystems import open_binary
 from tailrace_formats import _foreign
+from tailrace_formats._varints import varints
 
 # Snappy cannot make a block more than 22 times smaller, nor TensorFlow's sharing of prefixes its
 # keys more than 16 times.
@@ -31,25 +32,6 @@ def checksum(*parts: Any) -> int:
     for part in parts:
         crc = google_crc32c.extend(crc, part)
     return ((crc >> 15 | crc << 17) + 0xA282EAD8) & 0xFFFFFFFF
-
-
-def varints(data: bytes, position: int, count: int) -> tuple[list[int], int]:
-    """Decode `count` varints; also gives the position after them. IndexError if there are fewer."""
-    head = data[position : position + count]
-    if len(head) == count and head.isascii():
-        return list(head), position + count
-    values = []
-    for _ in range(count):
-        value = 0
-        for shift in range(0, 64, 7):
-            byte = data[position]
-            value, position = value | (byte & 0x7F) << shift, position + 1
-            if byte < 0x80:
-                break
-        else:
-            raise IndexError("varint too long")
-        values.append(value)
-    return values, position
 
 
 def is_table(path: str) -> bool:
@@ -80,6 +62,7 @@ class Table:
             except IndexError:
                 raise self._corrupt("the position of a block is malformed") from None
         self._last_keys = [key for key, _ in index]
+        self._last_block: tuple[int, dict[bytes, bytes]] = -1, {}
         free = 0
         for start, length in [*self._blocks, (offset, size)]:
             if start < free:
@@ -93,13 +76,16 @@ class Table:
                 yield from self._entries(file, offset, size)
 
     def get(self, key: bytes) -> bytes | None:
-        """The value for one key, for which only one block is read."""
+        """The value for one key, whose block is kept for the keys that follow it."""
         number = bisect.bisect_left(self._last_keys, key)
         if number == len(self._blocks):
             return None
-        with open_binary(self.path) as file:
-            entries = self._entries(file, *self._blocks[number])
-            return next((value for found, value in entries if found == key), None)
+        kept, entries = self._last_block
+        if kept != number:
+            with open_binary(self.path) as file:
+                entries = dict(self._entries(file, *self._blocks[number]))
+            self._last_block = number, entries
+        return entries.get(key)
 
     def _corrupt(self, cause: str) -> DataLossError:
         return DataLossError(f"{self.path} is corrupt: {cause}. Copy or download it again.")

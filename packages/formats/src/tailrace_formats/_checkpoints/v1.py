@@ -34,6 +34,7 @@ class SliceTables:
                 for part in tensor.slice:
                     box, key = slices.from_proto(part, name, stored.shape, path)
                     parts[box] = table, key
+        self.tensors = dict(sorted(self.tensors.items()))  # The order of the blocks.
 
     def parts(self, name: str) -> dict[Box, Any]:
         """The boxes in which a tensor is stored, each with the token that `prepare` takes."""

@@ -1,0 +1,106 @@
+"""The same contract on the local disk and through fsspec. The error classes are TensorFlow's."""
+
+import os
+
+import fsspec
+import pytest
+
+from tailrace_base import errors
+from tailrace_filesystems import gfile, open_binary, read_bytes
+
+FILES = ["a.txt", "b.txt", ".hidden", "c*d", "c+d", "sub/a.txt"]
+
+
+@pytest.fixture(params=["", "file://", "memory://"])
+def root(request, tmp_path):
+    root = f"{request.param}{tmp_path}"
+    filesystem, folder = fsspec.url_to_fs(root)
+    filesystem.makedirs(f"{folder}/sub")
+    for name in FILES:
+        filesystem.pipe_file(f"{folder}/{name}", b"0123456789")
+    return root
+
+
+def test_reading(root):
+    assert read_bytes(f"{root}/a.txt") == read_bytes(f"{root}/a.txt".encode()) == b"0123456789"
+    with open_binary(f"{root}/a.txt") as file:
+        assert file.seek(0, os.SEEK_END) == 10
+        file.seek(3)
+        assert file.readinto(buffer := bytearray(4)) == 4
+        assert (buffer, file.read()) == (b"3456", b"789")
+
+
+def test_looking(root):
+    paths = [f"{root}/{name}" for name in ("a.txt", "sub", "absent", "a.txt/below")]
+    assert list(map(gfile.exists, paths)) == [True, True, False, False]
+    assert list(map(gfile.isdir, paths)) == [False, True, False, False]
+    assert gfile.stat(paths[0]).length == 10
+    assert sorted(gfile.listdir(root)) == [".hidden", "a.txt", "b.txt", "c*d", "c+d", "sub"]
+
+
+@pytest.mark.parametrize("function", [read_bytes, open_binary, gfile.stat, gfile.listdir])
+def test_missing(function, root):
+    with pytest.raises(errors.NotFoundError, match="absent"):
+        function(f"{root}/absent")
+
+
+@pytest.mark.parametrize(
+    ("pattern", "names"),
+    [
+        ("*.txt", "a.txt b.txt"),
+        ("**.txt", "a.txt b.txt"),
+        ("*/?.txt", "sub/a.txt"),
+        ("*den", ".hidden"),
+        ("[^a].txt", "b.txt"),
+        ("[!a].txt", "b.txt"),
+        ("[a-b].txt", "a.txt b.txt"),
+        ("c\\*d", "c*d"),
+        ("a.txt", "a.txt"),
+        ("{a,b}.txt", ""),
+        ("[a", ""),
+        ("absent/*", ""),
+    ],
+)
+def test_glob(pattern, names, root):
+    assert gfile.glob(f"{root}/{pattern}") == [f"{root}/{name}" for name in names.split()]
+
+
+def test_relative_patterns_stay_relative(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "a").touch()
+    assert gfile.glob(["*", b"./*"]) == ["a", "./a"]
+
+
+def test_makedirs(root):
+    for _ in range(2):
+        gfile.makedirs(f"{root}/x/y")
+    assert gfile.isdir(f"{root}/x/y")
+
+
+@pytest.mark.parametrize(
+    ("function", "name", "error"),
+    [
+        (read_bytes, "", errors.FailedPreconditionError),
+        (read_bytes, "file/below", errors.FailedPreconditionError),
+        (gfile.stat, "file/below", errors.FailedPreconditionError),
+        (gfile.makedirs, "file", errors.FailedPreconditionError),
+        (gfile.makedirs, "file/below", errors.FailedPreconditionError),
+        (gfile.listdir, "file", errors.NotFoundError),
+        (read_bytes, "x" * 999, errors.InvalidArgumentError),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+def test_local_errors(function, name, error, tmp_path):
+    (tmp_path / "file").touch()
+    with pytest.raises(error):
+        function(tmp_path / name)
+
+
+def test_unknown_scheme():
+    with pytest.raises(errors.UnimplementedError, match="'nosuch'"):
+        gfile.exists("nosuch://bucket/file")
+
+
+def test_join(tmp_path):
+    assert gfile.join("gs://bucket", b"a", "b") == "gs://bucket/a/b"
+    assert gfile.join(tmp_path, "a") == str(tmp_path / "a")
