@@ -1,7 +1,7 @@
 """Changing a tensor's dtype.
 
-C leaves open what a float becomes in an integer type that cannot hold it. NumPy and TensorFlow take
-the processor's answer, while XLA saturates, so compiled code is given the answer of x86.
+C leaves open what a float becomes in an integer type that cannot hold it. The answers here are
+TensorFlow's for long tensors on x86: 8 and 16 bits saturate, and int32 and int64 take their least.
 """
 
 from __future__ import annotations
@@ -24,8 +24,12 @@ def cast(xp: Namespace, x: Array, *, SrcT: DType, DstT: DType, Truncate: bool) -
         x = x.real
     if Truncate and SrcT.real_dtype.is_floating and DstT.real_dtype.is_floating:
         x = _truncated(xp, x, DstT.np)
-    if xp is not np and SrcT.real_dtype.is_floating and DstT.np.kind in "iu":
-        x = _wrapped(xp, x, DstT.np)
+    if SrcT.real_dtype.is_floating and DstT.np.kind in "iu":
+        x = x.astype(np.float32) if SrcT.size < 4 else x
+        if DstT.size < 4:
+            x = x.clip(DstT.min, DstT.max)
+        elif not DstT.is_unsigned:
+            x = xp.where(abs(x) < -float(DstT.min), x, float(DstT.min))
     return x.astype(DstT.np)
 
 
@@ -36,11 +40,3 @@ def _truncated(xp: Namespace, x: Array, target: np.dtype[np.generic]) -> Array:
         return x
     bits = x.reshape(-1).copy().view(f"u{x.real.dtype.itemsize}")
     return xp.where(xp.isnan(x), x, (bits >> lost << lost).view(x.dtype).reshape(x.shape))
-
-
-def _wrapped(xp: Namespace, x: Array, target: np.dtype[np.generic]) -> Array:
-    if target == np.uint64:
-        return xp.where(x < 0, x.astype(np.int64).astype(target), x.astype(target))
-    through = np.iinfo(np.int64 if target in (np.int64, np.uint32) else np.int32)
-    x = x.astype(np.float32) if x.dtype.itemsize < 4 else x
-    return xp.where(abs(x) < -float(through.min), x.astype(through.dtype), through.min)
