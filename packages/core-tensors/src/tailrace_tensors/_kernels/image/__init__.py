@@ -1,0 +1,1 @@
+"""Image kernels: resizing, cropping, colour, boxes and file formats."""

@@ -1,0 +1,1 @@
+"""Neural-network kernels: convolution, pooling, normalization, activations and losses."""

@@ -1,0 +1,1 @@
+"""Quantization kernels: to integers and back, and the rounding that training imitates."""
