@@ -1,0 +1,1 @@
+"""Kernels that read and write files, or make records for them."""
