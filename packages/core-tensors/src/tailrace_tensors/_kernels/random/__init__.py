@@ -1,0 +1,1 @@
+"""Random numbers. Each op is a source of bits joined to a distribution."""

@@ -1,0 +1,204 @@
+"""The distributions.
+
+Uniform, normal, truncated normal, multinomial and shuffled results are TensorFlow's for the same
+seed. The others follow the same laws with other numbers, which compiling does not change.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from tailrace_tensors._kernels.array.operands import allocatable, ranked, sizes
+from tailrace_tensors._kernels.random import philox
+from tailrace_tensors._kernels.random.sources import BLOCKS_PER_NUMBER, Reserve, sampler
+from tailrace_tensors._runtime import (
+    Array,
+    Namespace,
+    check,
+    jax,
+    lax,
+    require,
+    special,
+    xla_kernel,
+)
+
+Type: TypeAlias = np.dtype[Any]
+_DOUBLE = np.dtype(np.float64)
+
+
+def _stateless(name: str) -> tuple[str, str]:
+    return f"Stateless{name}", f"Stateless{name}V2"
+
+
+def _words(xp: Namespace, reserve: Reserve, dtype: Type, shape: tuple[int, ...]) -> Array:
+    count = math.prod(shape)
+    return philox.words(xp, reserve(count * BLOCKS_PER_NUMBER), count * philox.words_for(dtype))
+
+
+def _uniform(xp: Namespace, reserve: Reserve, dtype: Type, shape: tuple[int, ...]) -> Array:
+    return philox.to_uniform(_words(xp, reserve, dtype, shape), dtype).reshape(shape)
+
+
+@sampler("RandomUniform", "StatefulUniform", *_stateless("RandomUniform"))
+def uniform(xp: Namespace, reserve: Reserve, dtype: Type, shape: Array) -> Array:
+    return _uniform(xp, reserve, dtype, sizes(shape))
+
+
+@sampler("RandomUniformInt", "StatefulUniformInt", *_stateless("RandomUniformInt"))
+@sampler("StatefulUniformFullInt", *_stateless("RandomUniformFullInt"))
+def uniform_int(xp: Namespace, reserve: Reserve, dtype: Type, shape: Array, *ends: Array) -> Array:
+    dtype = ends[0].dtype if ends else dtype
+    if ends:
+        low, high = (ranked(end, "a limit", 0) for end in ends)
+        check((low < high) | (0 in shape), lambda: f"minval {low} must be below maxval {high}.")
+    bits = philox.to_unsigned(_words(xp, reserve, dtype, sizes(shape)), dtype)
+    if ends:
+        bits = low.astype(bits.dtype) + bits % (high.astype(bits.dtype) - low.astype(bits.dtype))
+    return bits.astype(dtype).reshape(sizes(shape))
+
+
+@sampler("RandomStandardNormal", "StatefulStandardNormal", "StatefulStandardNormalV2")
+@sampler(*_stateless("RandomNormal"))
+def normal(xp: Namespace, reserve: Reserve, dtype: Type, shape: Array) -> Array:
+    count = math.prod(sizes(shape))
+    stream, even = reserve(count * BLOCKS_PER_NUMBER), count + count % 2
+    bits = philox.words(xp, stream, even * philox.words_for(dtype))
+    return philox.to_normal(xp, bits, dtype)[:count].reshape(sizes(shape))
+
+
+@sampler("TruncatedNormal", "StatefulTruncatedNormal", *_stateless("TruncatedNormal"))
+def truncated_normal(xp: Namespace, reserve: Reserve, dtype: Type, shape: Array) -> Array:
+    """Each block of results has its own stretch of the stream, and skips values beyond 2."""
+    count, width = math.prod(sizes(shape)), 4 // philox.words_for(dtype)
+    stream = reserve(count * BLOCKS_PER_NUMBER)
+    starts = xp.arange(-(-count // width))[:, None] * (width * BLOCKS_PER_NUMBER // 4)
+
+    def candidates(starts: Array, tries: int) -> Array:
+        bits = philox.blocks(xp, stream, starts + xp.arange(tries)).ravel()
+        return philox.to_normal(xp, bits, dtype).reshape(len(starts), tries * width)
+
+    def accepted(starts: Array) -> Array:
+        values = candidates(starts, 16 // width)  # These fall short twice in 10**15 times.
+        found = (abs(values) < 2).cumsum(1, np.int8)
+        places = (found[:, None, :-1] <= xp.arange(width, dtype=np.int8)[:, None]).sum(2)
+        return xp.take_along_axis(values, places, 1).clip(-2, 2)
+
+    if xp is np:
+        result = candidates(starts, 1)
+        again = (abs(result) >= 2).any(1)
+        result[again] = accepted(starts[again])
+    else:
+        result = accepted(starts)
+    return result.ravel()[:count].reshape(sizes(shape))
+
+
+@sampler("Multinomial", "StatelessMultinomial")
+def multinomial(xp: Namespace, reserve: Reserve, _: Type, logits: Array, samples: Array) -> Array:
+    rows, classes = ranked(logits, "logits", 2).shape
+    shape = allocatable((rows, ranked(samples, "num_samples", 0).item()))
+    require(classes, "logits must have at least one class.")
+    stream = reserve(rows * -(-shape[1] // 4) * 8 * BLOCKS_PER_NUMBER)
+    logits = xp.where(xp.isfinite(logits), logits.astype(_DOUBLE), -np.inf)
+    totals = xp.nan_to_num(xp.exp(logits - logits.max(1, keepdims=True))).cumsum(1)
+    wanted = _uniform(xp, lambda _: stream, _DOUBLE, shape) * totals[:, -1:]
+    if xp is np:
+        return np.reshape([t.searchsorted(w, "right") for t, w in zip(totals, wanted)], shape)
+    return jax.vmap(lambda t, w: t.searchsorted(w, "right"))(totals, wanted)
+
+
+@sampler("RandomShuffle", "StatelessShuffle")
+def shuffle(xp: Namespace, reserve: Reserve, _: Type, x: Array) -> Array:
+    """Fisher and Yates's shuffle, from the front."""
+    if not x.ndim or len(x) < 2 or not x.size:
+        return x
+    places = xp.arange(len(x) - 1)
+    partners = places + philox.words(xp, reserve((len(x) + 2) // 4), len(x) - 1) % (len(x) - places)
+    if xp is np:
+        order = list(range(len(x)))
+        for i, j in enumerate(partners.tolist()):
+            order[i], order[j] = order[j], order[i]
+        return x[order]
+
+    def swap(order: Array, pair: Array) -> tuple[Array, None]:
+        return order.at[pair].set(order[pair[::-1]]), None
+
+    return x[lax.scan(swap, xp.arange(len(x)), xp.stack([places, partners], 1))[0]]
+
+
+def _within(xp: Namespace, u: Array, mean: Array, scale: Array, low: Array, high: Array) -> Array:
+    """Uniform values carried to a normal that is cut at `low` and `high`."""
+    mean, scale, low, high = (x.astype(_DOUBLE) for x in (mean, scale, low, high))
+    check((scale > 0) & (low < high), "stddev must be positive, and minval below maxval.")
+    a, b = (low - mean) / scale, (high - mean) / scale
+    side = xp.where(a > -b, -1.0, 1.0)  # The cumulative distribution is precise only on the left.
+    a, b = xp.minimum(a * side, b * side), xp.maximum(a * side, b * side)
+    cdf, u = special(xp).ndtr, xp.maximum(u, 2.0**-53)
+    near = special(xp).ndtri(cdf(a) + u * (cdf(b) - cdf(a)))
+    far = -xp.sqrt(b * b - 2 * xp.log1p(u * xp.expm1((b * b - a * a) / 2)))  # Rayleigh's tail.
+    return xp.clip(mean + scale * side * xp.where(b < -30, far, near), low, high)
+
+
+@sampler("StatelessParameterizedTruncatedNormal")
+def cut_normal(xp: Namespace, reserve: Reserve, _: Type, shape: Array, *settings: Array) -> Array:
+    u = _uniform(xp, reserve, _DOUBLE, sizes(shape))
+    return _within(xp, u, *(xp.broadcast_to(x, u.shape) for x in settings))
+
+
+@sampler("ParameterizedTruncatedNormal")
+def cut_normal_rows(
+    xp: Namespace, reserve: Reserve, _: Type, shape: Array, *settings: Array
+) -> Array:
+    u = _uniform(xp, reserve, _DOUBLE, sizes(shape)).T
+    require(u.ndim, "shape must not be empty.")
+    rows = (xp.broadcast_to(ranked(x, "a parameter", 0, 1), u.shape[-1:]) for x in settings)
+    return _within(xp, u, *rows).T
+
+
+def _jax_key(xp: Namespace, reserve: Reserve, shape: tuple[int, ...]) -> Array:
+    stream = reserve(math.prod(allocatable(shape)) * BLOCKS_PER_NUMBER)
+    return jax.random.wrap_key_data(philox.words(xp, stream, 2), impl="threefry2x32")
+
+
+def _gamma(xp: Namespace, reserve: Reserve, shape: tuple[int, ...], alpha: Array) -> Array:
+    return jax.random.gamma(_jax_key(xp, reserve, shape), alpha.astype(_DOUBLE), shape, _DOUBLE)
+
+
+def _poisson(xp: Namespace, reserve: Reserve, shape: tuple[int, ...], rate: Array) -> Array:
+    """JAX's own sampler has 32 bits, too few for a high rate, where the law is all but normal."""
+    first, second = jax.random.split(_jax_key(xp, reserve, shape))
+    rate = rate.astype(_DOUBLE)
+    z = jax.random.normal(first, shape, _DOUBLE)
+    high = xp.round(rate + xp.sqrt(rate) * z + (z * z - 1) / 6)
+    low = jax.random.poisson(second, rate.clip(0, 1e4), shape)
+    return xp.where(rate < 1e4, low, xp.where(rate == np.inf, rate, high))
+
+
+def _binomial(xp: Namespace, reserve: Reserve, shape: tuple[int, ...], n: Array, p: Array) -> Array:
+    key = _jax_key(xp, reserve, shape)
+    return jax.random.binomial(key, n.astype(_DOUBLE), p.astype(_DOUBLE), shape, _DOUBLE)
+
+
+def _register_with_jax(draw: Any, appending: tuple[str, ...], whole: tuple[str, ...]) -> None:
+    """The older ops add the parameter's shape to `shape`; the newer ones are given all of it."""
+    sampler(*appending, register=xla_kernel)(
+        lambda xp, reserve, _, shape, x: draw(xp, reserve, sizes(shape) + x.shape, x)
+    )
+    sampler(*whole, register=xla_kernel)(
+        lambda xp, reserve, _, shape, *settings: draw(xp, reserve, sizes(shape), *settings)
+    )
+
+
+_register_with_jax(_gamma, ("RandomGamma",), ("StatelessRandomGammaV2", "StatelessRandomGammaV3"))
+_register_with_jax(_poisson, ("RandomPoisson", "RandomPoissonV2"), ("StatelessRandomPoisson",))
+_register_with_jax(_binomial, (), ("StatelessRandomBinomial", "StatefulRandomBinomial"))
+
+
+@xla_kernel("RandomGammaGrad")
+def gamma_grad(xp: Namespace, alpha: Array, sample: Array) -> Array:
+    """How a sample moves with `alpha` while its quantile stays put."""
+    a, x = xp.broadcast_arrays(alpha.astype(_DOUBLE), sample.astype(_DOUBLE))
+    density = xp.exp((a - 1) * xp.log(x) - x - lax.lgamma(a))
+    return xp.where(x == 0, 0, -lax.igamma_grad_a(a, x) / density)
