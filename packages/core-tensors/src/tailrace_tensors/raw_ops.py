@@ -12,10 +12,24 @@ from tailrace_tensors._dispatch import dispatch
 
 __all__: list[str] = []
 
+_RENAMED = {  # Arguments that have another name in Python than in the schema.
+    **{
+        op: {"reduction_indices": "axis"}
+        for op in ("All", "Any", "EuclideanNorm", "Max", "Mean", "Min", "Prod", "Sum")
+    },
+    "ExpandDims": {"dim": "axis"},
+    "Select": {"t": "x", "e": "y"},
+    "Split": {"split_dim": "axis"},
+    "SplitV": {"split_dim": "axis"},
+    "Squeeze": {"squeeze_dims": "axis"},
+    "Where": {"input": "condition"},
+}
+
 
 def _function(schema: schemas.Schema) -> Callable[..., Any]:
     names = [*(argument.name for argument in schema.inputs), *schema.attrs]
-    by_keyword = {f"{name}_" if keyword.iskeyword(name) else name: name for name in names}
+    renamed = _RENAMED.get(schema.name, {})
+    by_keyword = {f"{n}_" if keyword.iskeyword(n) else renamed.get(n, n): n for n in names}
     fields = [output.name for output in schema.outputs]
     outputs: Any = collections.namedtuple(schema.name, fields, rename=True)  # type: ignore[misc]
 
