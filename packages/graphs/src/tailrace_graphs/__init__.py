@@ -1,0 +1,47 @@
+"""TensorFlow's graphs and SavedModels, run op by op or compiled by XLA."""
+
+from tailrace_graphs._compiler.plan import supported_ops
+from tailrace_graphs._loading.functions import ConcreteFunction
+from tailrace_graphs._loading.objects import Asset
+from tailrace_graphs._loading.saved_models import load
+from tailrace_graphs._v1.graph import (
+    Graph,
+    Operation,
+    get_default_graph,
+    get_default_session,
+    reset_default_graph,
+)
+from tailrace_graphs._v1.importing import import_graph_def, import_meta_graph, load_into_session
+from tailrace_graphs._v1.nodes import (
+    get_collection,
+    global_variables,
+    global_variables_initializer,
+    local_variables_initializer,
+    placeholder,
+    tables_initializer,
+    trainable_variables,
+)
+from tailrace_graphs._v1.session import Session
+
+__all__ = [
+    "Asset",
+    "ConcreteFunction",
+    "Graph",
+    "Operation",
+    "Session",
+    "get_collection",
+    "get_default_graph",
+    "get_default_session",
+    "global_variables",
+    "global_variables_initializer",
+    "import_graph_def",
+    "import_meta_graph",
+    "load",
+    "load_into_session",
+    "local_variables_initializer",
+    "placeholder",
+    "reset_default_graph",
+    "supported_ops",
+    "tables_initializer",
+    "trainable_variables",
+]

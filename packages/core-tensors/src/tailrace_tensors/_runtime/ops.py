@@ -178,7 +178,7 @@ class Op:
             if type(result) is np.ndarray and result.dtype == storage:
                 return [result]
             return [_conform(result, storage)]
-        groups = (result,) if len(self.schema.outputs) == 1 else result or ()
+        groups = result if len(self.schema.outputs) > 1 else (result,)
         flat = [
             value
             for argument, group in zip(self.schema.outputs, groups)

@@ -20,13 +20,14 @@ from tailrace_tensors._runtime.checks import NotCompilable, collecting_checks
 from tailrace_tensors._runtime.state import Cell, Composite, locked
 
 MAX_PROGRAMS = 64  # Compiled programs kept for one function; the least recently used goes first.
-_ARRAY, _STATIC, _CELL, _COMPOSITE, _ABSENT = range(5)
+_ARRAY, _STATIC, _CELL, _COMPOSITE, _NONE = range(5)
+_OPAQUE = object()
 
 
 def flatten(value: Any, arrays: list[Array], cells: list[Cell]) -> Hashable:
     """Add a value's arrays and cells to the lists, and return the form that `unflatten` needs.
 
-    Strings and host resources become None: compiled code may be handed one, but never reads it.
+    Strings and host resources stay behind: compiled code may be handed one, but cannot use it.
     """
     if (type(value) is np.ndarray and not value.dtype.hasobject) or is_jax_array(value):
         arrays.append(value)
@@ -38,7 +39,9 @@ def flatten(value: Any, arrays: list[Array], cells: list[Cell]) -> Hashable:
     if isinstance(value, Composite):
         fixed, values = value.parts()
         return _COMPOSITE, type(value), fixed, *[flatten(v, arrays, cells) for v in values]
-    return (_ABSENT,)
+    if value is _OPAQUE:
+        raise NotCompilable("a string or a host resource would pass through compiled code")
+    return (_NONE, value is None)
 
 
 def unflatten(form: Any, arrays: Iterator[Array], cells: Sequence[Cell]) -> Any:
@@ -52,7 +55,7 @@ def unflatten(form: Any, arrays: Iterator[Array], cells: Sequence[Cell]) -> Any:
         return cells[form[1]]
     if kind == _COMPOSITE:
         return form[1].from_parts(form[2], [unflatten(f, arrays, cells) for f in form[3:]])
-    return None
+    return None if form[1] else _OPAQUE
 
 
 class Weights:
@@ -82,7 +85,7 @@ class Call:
         cells: list[Cell] = []
         forms = [
             (_STATIC, value.shape, value.dtype, np.asarray(value).tobytes())
-            if index in static
+            if index in static and value is not None
             else flatten(value, arrays, cells)
             for index, value in enumerate(values)
         ]
@@ -108,7 +111,7 @@ class _Program:
                 results = function(values)
             outputs: list[Array] = []
             self.results = [flatten(result, outputs, cells) for result in results]
-            if len(cells) > len(contents) or (_ABSENT,) in self.results:
+            if len(cells) > len(contents) or (_NONE, False) in self.results:
                 raise NotCompilable("a result is not made of arrays")
             self.writes = [
                 (i, flatten(c.value, outputs, [])) for i, c in enumerate(cells) if c.version

@@ -74,6 +74,10 @@ class Composite(abc.ABC):
     def from_parts(cls, fixed: Any, values: Sequence[Any]) -> Self:
         """The inverse of `parts`."""
 
+    def laid_out_like(self, other: Any) -> Self:
+        """An equal value whose parts have the shapes of `other`'s, if there is one."""
+        return self
+
 
 class Resources:
     """The variables, tables and op states of one session or one loaded model."""

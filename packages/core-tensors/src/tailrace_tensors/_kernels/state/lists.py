@@ -1,0 +1,402 @@
+"""Tensor lists, which are how TF2 loops gather and hand out their items, and optionals.
+
+A list is immutable, and has one of two forms. Compiled code keeps it as one buffer with the items
+along the first axis. The host keeps separate items, which may differ in shape or be unset, in
+chunks, so that setting one does not copy them all.
+"""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Hashable, Sequence
+from typing import Any, Self
+
+import numpy as np
+
+from tailrace_base.errors import ResourceExhaustedError
+from tailrace_formats import DType, Shape, dtypes
+from tailrace_tensors._runtime import (
+    Array,
+    Composite,
+    Namespace,
+    NotCompilable,
+    check,
+    host_kernel,
+    jnp,
+    kernel,
+    lax,
+    require,
+)
+from tailrace_tensors._values.shapes import TensorShape
+
+MAX_LIST_ITEMS = 2**28
+_CHUNK = 256
+
+
+@dataclasses.dataclass(frozen=True, slots=True)
+class TensorList(Composite):
+    """`length` items that fit `element_shape`, in `buffer` or else in `chunks`."""
+
+    dtype: DType
+    element_shape: Shape
+    length: int
+    limit: int = -1
+    buffer: Array = None
+    chunks: dict[int, dict[int, Array]] = dataclasses.field(default_factory=dict)
+
+    def parts(self) -> tuple[Hashable, Sequence[Any]]:
+        items = self.items() if self.chunks else []
+        return (self.dtype, self.element_shape, self.length, self.limit), [self.buffer, *items]
+
+    @classmethod
+    def from_parts(cls, fixed: Any, values: Sequence[Any]) -> Self:
+        empty = cls(*fixed, buffer=values[0])  # type: ignore[misc]
+        return empty.with_items(values[1:]) if values[1:] else empty
+
+    def laid_out_like(self, other: Any) -> Self:
+        if self.buffer is not None or getattr(other, "buffer", None) is None:
+            return self
+        return self.with_buffer(self.stacked(jnp, other.buffer.shape[1:]))
+
+    def get(self, index: int) -> Array:
+        """An item, or None if it is unset."""
+        if self.buffer is not None:
+            return self.buffer[index, ...]
+        return self.chunks.get(index // _CHUNK, {}).get(index)
+
+    def items(self) -> list[Array]:
+        """Every item, with None for those that are unset."""
+        return [self.get(index) for index in range(self.length)]
+
+    def with_buffer(self, buffer: Array) -> Self:
+        """This list with other contents, as one array."""
+        return dataclasses.replace(self, length=len(buffer), buffer=buffer, chunks={})
+
+    def with_items(self, items: Sequence[Array]) -> Self:
+        """This list with other contents, one by one."""
+        empty = dataclasses.replace(self, buffer=None, chunks={})
+        return empty.updated(dict(enumerate(items)), len(items))
+
+    def updated(self, changes: dict[int, Array], length: int) -> Self:
+        """This list with some items replaced, and this length."""
+        require(
+            length <= MAX_LIST_ITEMS,
+            f"a list may have {MAX_LIST_ITEMS:,} items, not {length:,}.",
+            ResourceExhaustedError,
+        )
+        old = self.chunks if self.buffer is None else self.with_items(self.items()).chunks
+        chunks = old | {key: dict(old.get(key, {})) for key in {i // _CHUNK for i in changes}}
+        for index, item in changes.items():
+            chunks[index // _CHUNK][index] = item
+        return type(self)(self.dtype, self.element_shape, length, self.limit, None, chunks)
+
+    def filler(self, xp: Namespace, shape: Shape) -> Array:
+        """What an unset item reads as: zeros, of a shape that anything at hand may settle."""
+        shape = _merged(self.element_shape, shape)
+        if shape is None or None in shape:
+            for chunk in self.chunks.values():
+                for item in chunk.values():
+                    shape = shape if item is None else _merged(shape, item.shape)
+        require(
+            shape is not None and None not in shape,
+            f"an item is unset, and its shape {shape} is not fully known.",
+        )
+        return (
+            np.full(shape, b"", object)
+            if self.dtype is dtypes.string
+            else xp.zeros(shape, self.dtype.np)
+        )  # type: ignore[arg-type]
+
+    def filled(self, xp: Namespace, shape: Shape, indices: Sequence[int]) -> list[Array]:
+        """The items at these positions, with zeros for those that are unset."""
+        items = [self.get(index) for index in indices]
+        zeros = self.filler(xp, shape) if any(item is None for item in items) else None
+        return [zeros if item is None else item for item in items]
+
+    def stacked(self, xp: Namespace, shape: Shape) -> Array:
+        """The items as one array."""
+        if self.buffer is not None:
+            _merged(shape, self.buffer.shape[1:])
+            return self.buffer
+        if not (self.chunks and self.length):
+            zeros = self.filler(xp, shape)
+            return xp.broadcast_to(zeros, (self.length, *zeros.shape))
+        return xp.stack(self.filled(xp, shape, range(self.length)))
+
+
+def _shape(vector: Array) -> Shape:
+    """A shape tensor, where -1 is an unknown size or, as a scalar, an unknown rank."""
+    require(
+        vector.ndim == 1 or (vector.ndim == 0 and vector == -1),
+        "an element shape must be a vector, or -1.",
+    )
+    return tuple([None if size < 0 else size for size in vector.tolist()]) if vector.ndim else None
+
+
+def _merged(first: Shape, second: Shape) -> Shape:
+    if first is None or second is None or first == second:
+        return second if first is None else first
+    require(
+        TensorShape(first).is_compatible_with(second),
+        f"the shape {second} does not fit the list's items, {first}.",
+    )
+    return tuple(TensorShape(first).merge_with(second))
+
+
+def _list(value: Any, dtype: DType | None = None) -> TensorList:
+    if type(value) is not TensorList or (dtype and value.dtype is not dtype):
+        held = f"a list of {value.dtype.name}" if type(value) is TensorList else "something else"
+        require(False, f"expected a list of {dtype.name if dtype else 'tensors'}, but got {held}.")
+    return value
+
+
+def _check_index(items: TensorList, index: Array) -> None:
+    check(
+        (index >= 0) & (index < items.length),
+        lambda: f"index {index} is outside a list of {items.length} items.",
+    )
+
+
+@kernel("TensorListReserve", static=("element_shape", "num_elements"))
+def reserve(
+    xp: Namespace, element_shape: Array, length: Array, *, element_dtype: DType
+) -> TensorList:
+    require(
+        length.ndim == 0 and length >= 0,
+        f"the length must be a scalar of at least 0, but is {length}.",
+    )
+    return TensorList(element_dtype, _shape(element_shape), 0).updated({}, int(length))
+
+
+@host_kernel("EmptyTensorList")
+def empty(xp: Namespace, element_shape: Array, limit: Array, *, element_dtype: DType) -> TensorList:
+    return TensorList(element_dtype, _shape(element_shape), 0, int(limit))
+
+
+@kernel("TensorListFromTensor", static=("element_shape",))
+def from_tensor(
+    xp: Namespace, tensor: Array, element_shape: Array, *, element_dtype: DType
+) -> TensorList:
+    require(tensor.ndim, "a scalar cannot be cut into a list.")
+    _merged(shape := _shape(element_shape), tensor.shape[1:])
+    return TensorList(element_dtype, shape, len(tensor), buffer=tensor)
+
+
+@kernel("TensorListStack", static=("element_shape",))
+def stack(
+    xp: Namespace, items: Any, element_shape: Array, *, element_dtype: DType, num_elements: int
+) -> Array:
+    length = _list(items, element_dtype).length
+    require(
+        num_elements in (-1, length), f"expected {num_elements} items, but the list has {length}."
+    )
+    return items.stacked(xp, _shape(element_shape))
+
+
+@kernel("TensorListGetItem", static=("element_shape",))
+def get_item(
+    xp: Namespace, items: Any, index: Array, element_shape: Array, *, element_dtype: DType
+) -> Array:
+    _check_index(_list(items, element_dtype), index)
+    if xp is np:
+        item = items.get(int(index))
+        return items.filler(np, _shape(element_shape)) if item is None else item
+    buffer = items.stacked(xp, _shape(element_shape))
+    if not items.length:  # The check has failed if this is ever reached.
+        return xp.zeros(buffer.shape[1:], buffer.dtype)
+    return lax.dynamic_index_in_dim(buffer, index.reshape(()), keepdims=False)
+
+
+@kernel("TensorListSetItem")
+def set_item(
+    xp: Namespace,
+    items: Any,
+    index: Array,
+    item: Array,
+    *,
+    element_dtype: DType,
+    resize_if_index_out_of_bounds: bool,
+) -> TensorList:
+    _merged(_list(items, element_dtype).element_shape, getattr(item, "shape", None))
+    if not (resize_if_index_out_of_bounds and xp is np and index >= 0):
+        _check_index(items, index)
+    if xp is np:
+        return items.updated({int(index): item}, max(items.length, int(index) + 1))
+    others = items.items() if items.chunks else [items.get(0)] if items.length else []
+    if (
+        resize_if_index_out_of_bounds
+        or not hasattr(item, "shape")
+        or any(x is not None and x.shape != item.shape for x in others)
+    ):
+        raise NotCompilable("the list grows, or its items differ in shape")
+    buffer = items.stacked(xp, item.shape)
+    return items.with_buffer(
+        lax.dynamic_update_index_in_dim(buffer, item, index.reshape(()), 0)
+        if items.length
+        else buffer
+    )
+
+
+@kernel("TensorListLength", shape_only=True)
+def length(xp: Namespace, items: Any) -> int:
+    return _list(items).length
+
+
+@kernel("TensorListElementShape", shape_only=True)
+def element_shape_of(xp: Namespace, items: Any) -> Any:
+    shape = _list(items).element_shape
+    return -1 if shape is None else [-1 if size is None else size for size in shape]
+
+
+@kernel("TensorListGather", static=("element_shape",))
+def gather(
+    xp: Namespace, items: Any, indices: Array, element_shape: Array, *, element_dtype: DType
+) -> Array:
+    _check_index(_list(items, element_dtype), indices)
+    if xp is np and indices.size:
+        return np.stack(items.filled(np, _shape(element_shape), indices.ravel().tolist()))
+    return (items if indices.size else items.with_items([])).stacked(xp, _shape(element_shape))[
+        indices.ravel()
+    ]
+
+
+@host_kernel("TensorListPushBack")
+def push_back(xp: Namespace, items: Any, item: Array, *, element_dtype: DType) -> TensorList:
+    _merged(_list(items, element_dtype).element_shape, getattr(item, "shape", None))
+    require(
+        items.limit < 0 or items.length < items.limit, f"the list is full, at {items.limit} items."
+    )
+    return items.updated({items.length: item}, items.length + 1)
+
+
+@host_kernel("TensorListPopBack")
+def pop_back(
+    xp: Namespace, items: Any, element_shape: Array, *, element_dtype: DType
+) -> tuple[TensorList, Array]:
+    last = _list(items, element_dtype).length - 1
+    require(last >= 0, "the list is empty.")
+    return items.updated({last: None}, last), items.filled(np, _shape(element_shape), [last])[0]
+
+
+@host_kernel("TensorListResize")
+def resize(xp: Namespace, items: Any, size: Array) -> TensorList:
+    require(
+        size.ndim == 0 and size >= 0, f"the size must be a scalar of at least 0, but is {size}."
+    )
+    return _list(items).with_items(items.items()[:size]).updated({}, int(size))
+
+
+@host_kernel("TensorListScatterIntoExistingList")
+def scatter_into(
+    xp: Namespace, items: Any, tensor: Array, indices: Array, *, element_dtype: DType
+) -> TensorList:
+    require(
+        indices.shape == tensor.shape[:1] and tensor.ndim,
+        f"needs an index for each row of {tensor.shape}, but has {indices.shape}.",
+    )
+    require((indices >= 0).all(), "indices must not be negative.")
+    rows = {index: tensor[row, ...] for row, index in enumerate(indices.tolist())}
+    return _list(items, element_dtype).updated(rows, max(items.length, max(rows, default=-1) + 1))
+
+
+@host_kernel("TensorListScatter", "TensorListScatterV2")
+def scatter(
+    xp: Namespace,
+    tensor: Array,
+    indices: Array,
+    element_shape: Array,
+    length: Array = -1,
+    *,
+    element_dtype: DType,
+) -> TensorList:
+    require(
+        length == -1 or (indices < length).all() and length >= 0,
+        f"indices must be below the length, {length}.",
+    )
+    items = reserve(np, element_shape, np.maximum(length, 0), element_dtype=element_dtype)
+    return scatter_into(np, items, tensor, indices, element_dtype=element_dtype)
+
+
+@host_kernel("TensorListSplit")
+def split(
+    xp: Namespace, tensor: Array, element_shape: Array, lengths: Array, *, element_dtype: DType
+) -> TensorList:
+    require(
+        (lengths >= 0).all() and lengths.sum() == len(tensor),
+        f"the lengths {lengths} must add up to {len(tensor)}.",
+    )
+    pieces = np.split(tensor, lengths.cumsum())[:-1]
+    return TensorList(element_dtype, _shape(element_shape), 0).with_items(pieces)
+
+
+@host_kernel("TensorListConcat", "TensorListConcatV2")
+def concat(
+    xp: Namespace,
+    items: Any,
+    shape_tensor: Array = None,
+    leading: Array = (),
+    *,
+    element_dtype: DType,
+    element_shape: Shape = None,
+) -> tuple[Array, list[int]]:
+    pieces = _list(items, element_dtype).items()
+    shapes = [items.element_shape, element_shape if shape_tensor is None else _shape(shape_tensor)]
+    shapes += [piece.shape for piece in pieces if piece is not None]
+    require(() not in shapes, "scalars cannot be concatenated.")
+    rest: Shape = None
+    for shape in shapes:
+        rest = _merged(rest, shape and shape[1:])
+    require(rest is not None, "the items' shape is not known.")
+    firsts = {shape[0] for shape in shapes if shape} - {None}
+    blank = TensorList(element_dtype, None, 0)
+
+    def zeros(index: int) -> Array:
+        rows = (
+            next(iter(firsts))
+            if len(firsts) == 1
+            else int(leading[index])
+            if index < len(leading)
+            else None
+        )
+        return blank.filler(np, (rows, *(rest or ())))
+
+    pieces = [zeros(index) if piece is None else piece for index, piece in enumerate(pieces)]
+    return np.concatenate(pieces) if pieces else blank.filler(np, (0, *(rest or ()))), list(
+        map(len, pieces)
+    )
+
+
+@host_kernel("TensorListConcatLists")
+def concat_lists(xp: Namespace, first: Any, second: Any, *, element_dtype: DType) -> TensorList:
+    return _list(first, element_dtype).with_items(
+        first.items() + _list(second, element_dtype).items()
+    )
+
+
+@host_kernel("OptionalNone", "OptionalFromValue")
+def optional(xp: Namespace, components: Sequence[Array] = ()) -> tuple[Array, ...]:
+    return tuple(components)
+
+
+@host_kernel("OptionalHasValue")
+def has_value(xp: Namespace, components: tuple[Array, ...]) -> bool:
+    return bool(len(components))
+
+
+@host_kernel("OptionalGetValue")
+def get_value(
+    xp: Namespace, components: tuple[Array, ...], *, output_types: tuple[DType, ...]
+) -> tuple[Array, ...]:
+    require(
+        len(components) == len(output_types),
+        f"expected {len(output_types)} values, but the optional has {len(components)}.",
+    )
+    return components
+
+
+@kernel("FakeParam")
+def fake_param(xp: Namespace, *, dtype: DType, shape: Shape) -> Array:
+    """What one side of a conditional gives for a value that only the other side has."""
+    return (
+        xp.zeros([size or 0 for size in shape or ()], dtype.np) if dtype.is_numpy_compatible else ()
+    )

@@ -1,0 +1,54 @@
+"""What sibling packages build on: kernels, bound ops, cells, and staging into XLA.
+
+This is the contract between tailrace's own packages, covered by their version ranges. Programs
+should use the names in `tailrace_tensors` itself.
+"""
+
+from tailrace_tensors._kernels.io.checkpoints import sharing_checkpoints
+from tailrace_tensors._runtime.backend import (
+    accelerated,
+    compile_mode,
+    is_traced,
+    jax,
+    jnp,
+    lax,
+    to_host,
+)
+from tailrace_tensors._runtime.checks import NotCompilable, check, collecting_checks
+from tailrace_tensors._runtime.ops import Op
+from tailrace_tensors._runtime.registry import Effect, kernels
+from tailrace_tensors._runtime.staging import MAX_PROGRAMS, Staged, Weights, flatten, unflatten
+from tailrace_tensors._runtime.state import Cell, Composite, Resources, locked
+from tailrace_tensors._values.tensors import TensorLike, unwrap, wrap
+from tailrace_tensors._values.variables import cell_of, variable_of
+
+__all__ = [
+    "MAX_PROGRAMS",
+    "Cell",
+    "Composite",
+    "Effect",
+    "NotCompilable",
+    "Op",
+    "Resources",
+    "Staged",
+    "TensorLike",
+    "Weights",
+    "accelerated",
+    "cell_of",
+    "check",
+    "collecting_checks",
+    "compile_mode",
+    "flatten",
+    "is_traced",
+    "jax",
+    "jnp",
+    "kernels",
+    "lax",
+    "locked",
+    "sharing_checkpoints",
+    "to_host",
+    "unflatten",
+    "unwrap",
+    "variable_of",
+    "wrap",
+]

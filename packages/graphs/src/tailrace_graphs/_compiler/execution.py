@@ -1,0 +1,271 @@
+"""Running blocks: op by op on NumPy, and in XLA segments where that pays.
+
+Everything that runs is a step, a function of the environment. A segment is a step that holds the
+steps of its own nodes, and falls back on them for a new shape, or to raise a failed check.
+"""
+
+from __future__ import annotations
+
+import collections
+import functools
+import threading
+import time
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tailrace_base import get_logger
+from tailrace_base.errors import InvalidArgumentError, OpError
+from tailrace_graphs._compiler import tracing
+from tailrace_graphs._compiler.ir import (
+    Apply,
+    Block,
+    Branch,
+    Loop,
+    Merge,
+    Node,
+    Value,
+    holds,
+    truth,
+)
+from tailrace_graphs._compiler.partition import partition
+from tailrace_tensors.extend import MAX_PROGRAMS, Cell, NotCompilable, Staged, Weights, locked
+
+Step = Callable[[list[Any]], None]
+_log = get_logger(__name__)
+_EMBEDDED_SIZE = 64  # A larger constant is an argument: it compiles sooner, and runs as fast.
+# In auto mode, a kind of call is compiled once it has cost this much time op by op...
+_SECONDS_BEFORE_COMPILING = 0.02
+# ...unless one run is so short that calling into XLA would eat the gain.
+_SHORTEST_RUN_TO_COMPILE = 100e-6
+
+
+class Setting(NamedTuple):
+    """What the blocks of one plan share. The environment's last slot marks the weights' version."""
+
+    name: str
+    mode: str
+    slots: int
+    concrete: set[Value]
+
+
+def _last_uses(nodes: Sequence[Node], kept: Sequence[Value]) -> dict[Node, list[int]]:
+    """For each node, the slots of these nodes' outputs that are not needed after it."""
+    last = {}
+    for node in nodes:
+        last |= {value: node for value in node.uses() if value in last}
+        last |= dict.fromkeys(node.outputs, node)
+    for value in kept:
+        last.pop(value, None)
+    spent = collections.defaultdict(list)
+    for value, node in last.items():
+        spent[node].append(value.slot)
+    return spent
+
+
+def steps_of(nodes: Sequence[Node], kept: Sequence[Value], setting: Setting) -> list[Step]:
+    """A step for each node. Values that are not `kept` are let go after their last use."""
+    spent = _last_uses(nodes, kept)
+    return [_step(node, spent[node], setting) for node in nodes]
+
+
+def _step(node: Node, spent: list[int], setting: Setting) -> Step:
+    inputs, outputs = [v.slot for v in node.inputs], [v.slot for v in node.outputs]
+    guard, absent = node.guard, [None] * len(outputs)
+    kernel = node.op.run if isinstance(node, Apply) else None
+    control = None if kernel else _control_flow(node, setting)
+
+    def step(env: list[Any]) -> None:
+        if guard and not holds(guard, env):
+            results = absent
+        elif control:
+            results = control(env)
+        elif kernel:
+            try:
+                results = kernel([env[slot] for slot in inputs])
+            except OpError as error:
+                raise type(error)(f"{error.message} [node {node.name}]") from None
+        for slot, result in zip(outputs, results):
+            env[slot] = result
+        for slot in spent:
+            env[slot] = None
+
+    return step
+
+
+def _control_flow(node: Node, setting: Setting) -> Callable[[list[Any]], list[Any]]:
+    if isinstance(node, Merge):
+        return functools.partial(tracing.merge, node)
+    programs = [Program(block, setting) for block in node.blocks]
+    if isinstance(node, Branch):
+        return lambda env: programs[tracing.chosen_block(node, env[node.inputs[0].slot])](env)
+    assert isinstance(node, Loop)
+    condition, body = programs
+    parameters = [value.slot for value in node.parameters]
+
+    def loop(env: list[Any]) -> list[Any]:
+        state = [env[value.slot] for value in node.inputs]
+        while True:
+            for slot, value in zip(parameters, state):
+                env[slot] = value
+            [answer] = condition(env)
+            if answer is None or any(value is None for value in state):
+                raise InvalidArgumentError(
+                    f"A loop uses a tensor from a side not taken. [node {node.name}]"
+                )
+            if not truth(answer):
+                return state
+            state = body(env)
+
+    return loop
+
+
+class Program:
+    """A block that the host runs: its host nodes and segments, in order."""
+
+    def __init__(self, block: Block, setting: Setting) -> None:
+        self._block, self._setting = block, setting
+        self._results = [value.slot for value in block.results]
+        self._steps: list[Step] | None = None
+
+    def __call__(self, env: list[Any]) -> list[Any]:
+        steps = self._steps
+        if steps is None:
+            steps = self._steps = self._arrange(self._block)
+        for step in steps:
+            step(env)
+        return [env[slot] for slot in self._results]
+
+    def _arrange(self, block: Block) -> list[Step]:
+        if self._setting.mode == "never":
+            return steps_of(block.nodes, block.results, self._setting)
+        stages = partition(block, self._setting.concrete)
+        if _log.is_on(1):
+            host = collections.Counter(n.kind for s in stages if s.on_host for n in s.nodes)
+            _log.vlog(
+                1,
+                "%s: %d XLA segment(s) of %d ops; on the host: %s",
+                self._setting.name,
+                sum(not stage.on_host for stage in stages),
+                len(block.nodes) - host.total(),
+                ", ".join(f"{count} {kind}" for kind, count in host.most_common()) or "nothing",
+            )
+        needed, steps = set(block.results), collections.deque[Step]()
+        for nodes, on_host in reversed(stages):
+            kept = [value for node in nodes for value in node.outputs if value in needed]
+            if on_host:
+                steps.extendleft(reversed(steps_of(nodes, kept, self._setting)))
+            else:
+                steps.appendleft(_Segment(nodes, kept, self._setting, self._move_to_host))
+            needed.update(value for node in nodes for value in node.uses())
+        return list(steps)
+
+    def _move_to_host(self, culprit: Node, segment: Block, env: list[Any]) -> None:
+        """Finish a segment that XLA refused without the node to blame, and cut the block anew."""
+        culprit.on_host = True
+        Program(segment, self._setting)(env)
+        self._steps = None
+
+
+class _Segment:
+    """Nodes that XLA can run as one program."""
+
+    def __init__(
+        self,
+        nodes: list[Node],
+        outputs: list[Value],
+        setting: Setting,
+        demote: Callable[[Node, Block, list[Any]], None],
+    ) -> None:
+        self._block, self._setting, self._demote = Block(nodes, outputs), setting, demote
+        made = {value for node in nodes for value in node.outputs}
+        used = {value: None for node in nodes for value in node.uses() if value not in made}
+        self._embedded, self._arguments, self._weights = [], [], []
+        for value in used:
+            constant = value.constant
+            if type(constant) is np.ndarray and (
+                constant.size <= _EMBEDDED_SIZE or value in setting.concrete
+            ):
+                self._embedded.append(value)
+            elif (
+                value.invariant and value not in setting.concrete and not isinstance(constant, Cell)
+            ):
+                self._weights.append(value.slot)
+            else:
+                self._arguments.append(value)
+        self._slots = [value.slot for value in self._arguments]
+        static = [i for i, value in enumerate(self._arguments) if value in setting.concrete]
+        self._staged = Staged(self._trace, "segment", static)
+        self._cells = [v.constant for v in self._arguments if isinstance(v.constant, Cell)]
+        self._steps = steps_of(nodes, outputs, setting._replace(mode="never"))
+        self._bound: tuple[object, Weights | None] = (None, None)
+        # Seconds spent op by op, in all and in the last run. A cycle of more kinds of call than
+        # are kept is forgotten before it comes round, and so is never compiled over and over.
+        self._spent: dict[Hashable, tuple[float, float]] = {}
+        self._refused: collections.deque[Hashable] = collections.deque(maxlen=MAX_PROGRAMS)
+        self._lock = threading.Lock()
+
+    def _trace(self, values: Sequence[Any]) -> list[Any]:
+        env: list[Any] = [None] * self._setting.slots
+        for value in self._embedded:
+            env[value.slot] = value.constant
+        for slot, item in zip(self._slots + self._weights, values):
+            env[slot] = item
+        tracing.trace(self._block.nodes, env)
+        return [env[value.slot] for value in self._block.results]
+
+    def __call__(self, env: list[Any]) -> None:
+        if not self._cells:
+            return self._run(env)
+        with locked(self._cells):
+            return self._run(env)
+
+    def _run(self, env: list[Any]) -> None:
+        version, weights = self._bound
+        if weights is None or version is not env[-1]:
+            weights = Weights([env[slot] for slot in self._weights])
+            self._bound = env[-1], weights
+        call = self._staged.prepare([env[slot] for slot in self._slots], weights)
+        is_compiled = self._staged.is_compiled(call)
+        total, last = (0, 0) if is_compiled else self._spent.get(call.key, (0, 0))
+        is_hot = total >= _SECONDS_BEFORE_COMPILING and last >= _SHORTEST_RUN_TO_COMPILE
+        start = time.perf_counter()
+        if is_compiled or (
+            (is_hot or self._setting.mode == "always") and call.key not in self._refused
+        ):
+            try:
+                results = self._staged.run(call)
+            except (NotCompilable, OpError) as refusal:
+                culprit, results = getattr(refusal, "culprit", None), None
+                _log.vlog(
+                    1,
+                    "%s: %s stays on the host: %s",
+                    self._setting.name,
+                    culprit.name if culprit else "a call",
+                    refusal,
+                )
+                if culprit:
+                    return self._demote(culprit, self._block, env)
+                self._refused.append(call.key)
+            if results is not None:
+                if not is_compiled:
+                    _log.vlog(
+                        1,
+                        "%s: compiled a segment of %d ops in %.2f s",
+                        self._setting.name,
+                        len(self._block.nodes),
+                        time.perf_counter() - start,
+                    )
+                for value, result in zip(self._block.results, results):
+                    env[value.slot] = result
+                return None
+        for step in self._steps:
+            step(env)
+        last = time.perf_counter() - start
+        with self._lock:
+            self._spent.pop(call.key, None)
+            self._spent[call.key] = total + last, last
+            if len(self._spent) > MAX_PROGRAMS:
+                del self._spent[next(iter(self._spent))]
+        return None

@@ -1,0 +1,142 @@
+"""A plan: one set of feeds and fetches of a graph, or one function, ready to be called."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from tailrace_base.errors import InvalidArgumentError, NotFoundError
+from tailrace_formats import DType, schemas
+from tailrace_graphs._compiler import passes
+from tailrace_graphs._compiler.builder import Builder, Edge
+from tailrace_graphs._compiler.execution import Program, Setting, steps_of
+from tailrace_graphs._compiler.ir import Missing, Value
+from tailrace_graphs._compiler.lowering import STRUCTURAL_OPS, Scope, inline
+from tailrace_graphs._compiler.partition import find_concrete, mark_host_control_flow
+from tailrace_graphs._compiler.source import CONTROL, Body, Library, Port
+from tailrace_tensors.extend import Cell, Resources, compile_mode, kernels
+
+
+def supported_ops() -> frozenset[str]:
+    """The name of every op that tailrace can run in a graph."""
+    return STRUCTURAL_OPS.union(kernels())
+
+
+class MissingKernels(NotFoundError):
+    """A plan needs the `ops` that tailrace lacks."""
+
+    ops: frozenset[str] = frozenset()
+
+
+def _refuse(name: str, ops: set[str]) -> MissingKernels:
+    names = [op if schemas.find(op) else f"{op} (a custom op)" for op in sorted(ops)]
+    error = MissingKernels(
+        f"{name} needs ops that tailrace has no kernel for: {', '.join(names)}. Parts of the model "
+        "that do not reach them still run."
+    )
+    error.ops = frozenset(ops)
+    return error
+
+
+class Plan:
+    """Call it with a value for each parameter. Any number of threads may do so at once.
+
+    A plan that is run only `once`, such as a restore, is never compiled.
+    """
+
+    def __init__(
+        self, name: str, builder: Builder, parameters: Sequence[Value], once: bool
+    ) -> None:
+        block = builder.block
+        passes.prune(block)
+        if missing := {node.op_name for node in block.walk() if isinstance(node, Missing)}:
+            raise _refuse(name, missing)
+        with np.errstate(all="ignore"):
+            prologue = passes.hoist(block)
+        outside = list(passes.find_captures(block))
+        mark_host_control_flow(block)
+        mode = "never" if once else compile_mode()
+        setting = Setting(name, mode, builder.slots + 1, find_concrete(block))
+        self._name, self._program = name, Program(block, setting)
+        self._parameters = [value.slot for value in parameters]
+        self._constants: list[Any] = [None] * setting.slots
+        for value in outside + [value for node in prologue for value in node.inputs]:
+            self._constants[value.slot] = value.constant
+        self._prologue = steps_of(prologue, outside, setting)
+        self._variables = [
+            v.constant for n in prologue for v in n.inputs if isinstance(v.constant, Cell)
+        ]
+        self._start: list[Any] = [None]
+
+    @classmethod
+    def of_graph(
+        cls,
+        name: str,
+        nodes: Mapping[str, Any],
+        library: Library,
+        resources: Resources,
+        feeds: Sequence[tuple[Port, DType]],
+        fetches: Sequence[Port],
+        targets: Iterable[str] = (),
+        *,
+        once: bool = False,
+    ) -> Plan:
+        """The plan that takes `feeds`, runs `targets` and gives `fetches`."""
+        builder = Builder(library, resources)
+        parameters = [builder.value(dtype) for _, dtype in feeds]
+        given = {port: Edge(value) for (port, _), value in zip(feeds, parameters)}
+        for port, _ in feeds:
+            if port.node in nodes and nodes[port.node].op.startswith("Placeholder"):
+                given[Port(port.node, CONTROL)] = given[port]
+        ends = [Port(target, CONTROL) for target in targets]
+        body = Body(nodes, [*fetches, *ends], given)
+        builder.finish(name, Scope(builder, body, given).fetch(fetches, ends))
+        return cls(name, builder, parameters, once)
+
+    @classmethod
+    def of_function(
+        cls,
+        name: str,
+        function: str,
+        library: Library,
+        resources: Resources,
+        types: Sequence[DType],
+        captures: Sequence[tuple[DType, Any]],
+        *,
+        once: bool = False,
+    ) -> Plan:
+        """The plan that calls a function with arguments of these types, followed by `captures`.
+
+        A resource that could not be made is captured as the MissingKernels that says why.
+        """
+        builder = Builder(library, resources)
+        parameters = [builder.value(dtype) for dtype in types]
+        arguments = parameters + [builder.value(dtype, value) for dtype, value in captures]
+        for index, (_, value) in enumerate(captures, len(parameters)):
+            for op in value.ops if isinstance(value, MissingKernels) else ():
+                node = Missing(name=name, op_name=op, inputs=[arguments[index]])
+                [arguments[index]] = builder.add(node, [None]).outputs
+        builder.finish(name, inline(builder, function, [Edge(v) for v in arguments], function, ()))
+        return cls(name, builder, parameters, once)
+
+    def __call__(self, arguments: Sequence[Any]) -> list[Any]:
+        with np.errstate(all="ignore"):
+            start, versions = self._start, [cell.version for cell in self._variables]
+            if start[-1] != versions:
+                start = self._constants.copy()
+                for step in self._prologue:
+                    step(start)
+                start[-1], self._start = versions, start
+            env = start.copy()
+            for slot, argument in zip(self._parameters, arguments):
+                env[slot] = argument
+            results = self._program(env)
+        for index, result in enumerate(results):
+            if result is None:
+                raise InvalidArgumentError(
+                    f"Result {index} of {self._name} has no value: it lies on the side of a "
+                    "conditional that was not taken."
+                )
+        return results

@@ -1,0 +1,167 @@
+"""Running nodes under JAX, where branches and loops become `lax.switch` and `lax.while_loop`.
+
+Besides its own values, a branch or a loop carries the contents of the cells that it uses, and the
+flag of its checks. A failed check ends a loop.
+"""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any
+
+import numpy as np
+
+from tailrace_graphs._compiler.ir import Apply, Block, Branch, Loop, Merge, Node, holds, truth
+from tailrace_tensors.extend import (
+    Cell,
+    Composite,
+    NotCompilable,
+    check,
+    collecting_checks,
+    flatten,
+    is_traced,
+    jnp,
+    lax,
+    unflatten,
+)
+
+
+def merge(node: Merge, env: Sequence[Any]) -> list[Any]:
+    """A Merge's outputs. Its predicates are concrete, so this serves the host as well."""
+    for value, option, label in zip(node.inputs, node.options, node.labels):
+        if holds(option, env):
+            return [env[value.slot], np.array(label, np.int32)]
+    return [None, None]
+
+
+def chosen_block(node: Branch, selector: Any) -> int:
+    """The position of the block that a concrete selector picks."""
+    if not node.is_case:
+        return int(truth(selector))
+    check(selector.ndim == 0, f"Case: the branch index must be a scalar. [node {node.name}]")
+    return int(selector) if 0 <= selector < len(node.blocks) else len(node.blocks) - 1
+
+
+def trace(nodes: Sequence[Node], env: list[Any]) -> None:
+    """Trace nodes in order. NotCompilable names the outermost node that is to blame."""
+    for node in nodes:
+        try:
+            if any(is_traced(env[predicate.slot]) for predicate in node.predicates()):
+                raise NotCompilable("a TF1 conditional depends on the data")
+            results = _outputs(node, env) if holds(node.guard, env) else [None] * len(node.outputs)
+        except NotCompilable as refusal:
+            refusal.culprit = node
+            raise
+        for output, result in zip(node.outputs, results):
+            env[output.slot] = result
+
+
+def _outputs(node: Node, env: list[Any]) -> Sequence[Any]:
+    inputs = [env[value.slot] for value in node.inputs]
+    if isinstance(node, Apply):
+        if node.folds and not any(map(is_traced, inputs)):
+            return node.op.apply(np, inputs)
+        return node.op.trace(inputs)
+    if isinstance(node, Merge):
+        return merge(node, env)
+    if isinstance(node, Branch):
+        return _branch(node, inputs[0], env)
+    assert isinstance(node, Loop)
+    return _loop(node, inputs, env)
+
+
+def _block(block: Block, env: list[Any]) -> list[Any]:
+    trace(block.nodes, env)
+    return [env[value.slot] for value in block.results]
+
+
+class _Carrier:
+    """Turns values, with the contents of a node's cells, into a flat list of arrays and back."""
+
+    def __init__(self, node: Node, env: Sequence[Any]) -> None:
+        captured = (env[value.slot] for value in node.captures)
+        self.cells = list({value: None for value in captured if isinstance(value, Cell)})
+
+    def pack(self, values: Sequence[Any]) -> tuple[list[Hashable], list[Any]]:
+        arrays: list[Any] = []
+        forms = [flatten(v, arrays, []) for v in (*values, *(cell.value for cell in self.cells))]
+        return forms, [jnp.asarray(array) for array in arrays]
+
+    def unpack(self, forms: Sequence[Hashable], arrays: Sequence[Any]) -> list[Any]:
+        """The values. The cells are set too, but this does not count as a write."""
+        items = iter(arrays)
+        values = [unflatten(form, items, ()) for form in forms]
+        count = len(values) - len(self.cells)
+        for cell, value in zip(self.cells, values[count:]):
+            cell.value = value
+        return values[:count]
+
+
+def _branch(node: Branch, selector: Any, env: list[Any]) -> list[Any]:
+    if not is_traced(selector) or selector.ndim:
+        return _block(node.blocks[chosen_block(node, selector)], env)
+    carrier = _Carrier(node, env)
+    before = carrier.pack([])
+    seen: list[list[Hashable]] = []
+
+    def run(block: Block) -> tuple[list[Any], Any]:
+        carrier.unpack(*before)
+        with collecting_checks() as flag:
+            forms, arrays = carrier.pack(_block(block, env))
+        seen.append(forms)
+        if forms != seen[0]:
+            raise NotCompilable("its branches give different shapes")
+        return arrays, jnp.asarray(flag.ok)
+
+    if node.is_case:  # lax.switch clamps the index, which is right for one that is too large.
+        index = jnp.where(selector < 0, len(node.blocks), selector)
+    else:
+        index = truth(selector).astype(np.int32)
+    branches: list[Callable[[], Any]] = [functools.partial(run, block) for block in node.blocks]
+    arrays, ok = lax.switch(index, branches)
+    check(ok, "")
+    return carrier.unpack(seen[0], arrays)
+
+
+class _Reshaped(Exception):
+    """A loop's body gave values of other shapes than it took."""
+
+
+def _loop(node: Loop, initial: list[Any], env: list[Any], may_retry: bool = True) -> list[Any]:
+    carrier = _Carrier(node, env)
+    forms, arrays = carrier.pack(initial)
+
+    def enter(block: Block, arrays: list[Any]) -> list[Any]:
+        for parameter, value in zip(node.parameters, carrier.unpack(forms, arrays)):
+            env[parameter.slot] = value
+        return _block(block, env)
+
+    def goes_on(carry: tuple[list[Any], Any]) -> Any:
+        versions = [cell.version for cell in carrier.cells]
+        with collecting_checks() as flag:
+            [answer] = enter(node.blocks[0], carry[0])
+        if flag.ok is not True or versions != [cell.version for cell in carrier.cells]:
+            raise NotCompilable("its condition has effects")
+        return carry[1] & truth(answer)
+
+    def step(carry: tuple[list[Any], Any]) -> tuple[list[Any], Any]:
+        with collecting_checks() as flag:
+            results = enter(node.blocks[1], carry[0])
+        new_forms, new_arrays = carrier.pack(results)
+        if new_forms != forms:
+            raise _Reshaped(results)
+        return new_arrays, carry[1] & flag.ok
+
+    try:
+        final, ok = lax.while_loop(goes_on, step, (arrays, jnp.asarray(True)))
+    except _Reshaped as reshaped:
+        if not may_retry:
+            raise NotCompilable("its values change shape as it goes") from None
+        # An empty tensor list learns the shape of its items only from the body.
+        carrier.unpack(forms, arrays)
+        pairs = zip(initial, reshaped.args[0])
+        initial = [a.laid_out_like(b) if isinstance(a, Composite) else a for a, b in pairs]
+        return _loop(node, initial, env, may_retry=False)
+    check(ok, "")
+    return carrier.unpack(forms, final)

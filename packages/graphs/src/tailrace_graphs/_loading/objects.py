@@ -1,0 +1,314 @@
+"""A TF2 SavedModel's tree of objects: variables, tables, assets, functions and their owners."""
+
+from __future__ import annotations
+
+import collections
+import functools
+import os
+import types
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from tailrace_base.errors import DataLossError, InvalidArgumentError
+from tailrace_filesystems import gfile
+from tailrace_formats import (
+    CheckpointReader,
+    DType,
+    asset_paths,
+    dtypes,
+    make_ndarray,
+    protos,
+    shape_from_proto,
+)
+from tailrace_graphs._compiler.plan import MissingKernels, Plan
+from tailrace_graphs._compiler.source import Library
+from tailrace_graphs._loading.functions import ConcreteFunction, RestoredFunction, python_signature
+from tailrace_graphs._loading.structures import decode
+from tailrace_tensors import Tensor, TensorShape, TensorSpec, Variable, constant, convert_to_tensor
+from tailrace_tensors.extend import Cell, Resources, TensorLike, cell_of, unwrap, variable_of, wrap
+
+
+class LoadedObject:
+    """An object of a loaded model. Its attributes are those of the saved one that were tracked."""
+
+
+class _CallableObject(LoadedObject):
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        return vars(self)["__call__"](*args, **kwargs)
+
+
+class Asset(TensorLike):
+    """A file that a model carries. As a tensor it is the file's path."""
+
+    def __init__(self, path: Any) -> None:
+        self._path = constant(os.fsencode(path))
+
+    @property
+    def asset_path(self) -> Tensor:
+        """The path, as a string tensor."""
+        return self._path
+
+    def __tf_tensor__(self, dtype: DType | None = None, name: str | None = None) -> Tensor:
+        return self._path
+
+
+class _Resource(LoadedObject):
+    """A table, or another thing that the model's own functions create and fill."""
+
+    resource_handle: Tensor
+
+
+_CONTAINERS: dict[str, Callable[[], Any]] = {
+    "trackable_list_wrapper": list,
+    "trackable_tuple_wrapper": list,
+    "trackable_dict_wrapper": dict,
+}
+
+
+class ObjectLoader:
+    """Makes the objects of one MetaGraph. No function is read until it is called."""
+
+    def __init__(self, meta_graph: Any, export_dir: str) -> None:
+        self._meta_graph, self._export_dir = meta_graph, export_dir
+        self._saved = meta_graph.object_graph_def
+        self._protos = list(self._saved.nodes)
+        self._library = Library(meta_graph.graph_def.library.function)
+        self._resources, self._is_loading = Resources(), True
+        self._unavailable: dict[int, MissingKernels] = {}
+        self._names = {
+            self._valid(c.node_id): c.local_name for p in reversed(self._protos) for c in p.children
+        }
+        self._objects = [self._make(number, proto) for number, proto in enumerate(self._protos)]
+
+    def load(self) -> Any:
+        """The root object, with its variables restored and its tables filled."""
+        for parent, proto in zip(self._objects, self._protos):
+            self._attach(parent, proto)
+        resources = [
+            number for number, item in enumerate(self._objects) if isinstance(item, _Resource)
+        ]
+        for number in resources:
+            self._set_up(number, "_create_resource")
+        self._restore()
+        for number in resources:
+            self._set_up(number, "_initialize")
+        self._is_loading = False
+        root = self._objects[self._valid(0)]
+        for key, function in getattr(root, "signatures", {}).items():
+            function.name = f"The signature {key!r}"
+            if key in self._meta_graph.signature_def:
+                defaults = self._meta_graph.signature_def[key].defaults
+                function._defaults = {name: make_ndarray(value) for name, value in defaults.items()}
+        return root
+
+    def _valid(self, number: int) -> int:
+        if not 0 <= number < len(self._protos):
+            raise DataLossError(
+                f"{self._export_dir} refers to object {number}, but has {len(self._protos)}."
+            )
+        return number
+
+    def _make(self, number: int, proto: Any) -> Any:
+        kind, name = proto.WhichOneof("kind"), self._names.get(number, "root")
+        saved = getattr(proto, kind or "user_object")
+        if kind == "variable":
+            cell = Cell(
+                saved.name or name, dtypes.from_enum(saved.dtype), shape_from_proto(saved.shape)
+            )
+            return variable_of(cell, saved.trainable)
+        if kind == "function":
+            signature = functools.cache(functools.partial(python_signature, saved.function_spec))
+            traces = saved.concrete_functions
+            return RestoredFunction(
+                name,
+                saved.function_spec,
+                lambda: [self._trace(name, t, signature=signature) for t in traces],
+            )
+        if kind == "bare_concrete_function":
+            signature = functools.cache(functools.partial(python_signature, saved.function_spec))
+            return self._trace(
+                name,
+                saved.concrete_function_name,
+                keywords=saved.argument_keywords,
+                positional=saved.allowed_positional_arguments,
+                signature=signature if saved.HasField("function_spec") else None,
+            )
+        if kind == "constant":
+            if saved.operation not in self._constants:
+                raise DataLossError(f"{self._export_dir} lacks the constant {saved.operation!r}.")
+            tensor = self._constants[saved.operation].attr["value"].tensor
+            return wrap(make_ndarray(tensor), dtypes.from_enum(tensor.dtype))
+        if kind == "asset":
+            if not 0 <= saved.asset_file_def_index < len(self._assets):
+                raise DataLossError(f"{self._export_dir} lacks asset {saved.asset_file_def_index}.")
+            return Asset(self._assets[saved.asset_file_def_index])
+        if kind == "resource":
+            return _Resource()
+        if kind == "user_object" and saved.identifier in _CONTAINERS:
+            return _CONTAINERS[saved.identifier]()
+        is_callable = any(child.local_name == "__call__" for child in proto.children)
+        return _CallableObject() if is_callable else LoadedObject()
+
+    @functools.cached_property
+    def _constants(self) -> dict[str, Any]:
+        return {node.name: node for node in self._meta_graph.graph_def.node if node.op == "Const"}
+
+    @functools.cached_property
+    def _assets(self) -> list[str]:
+        paths = asset_paths(self._meta_graph, self._export_dir)
+        return [paths[asset.tensor_info.name] for asset in self._meta_graph.asset_file_def]
+
+    def _attach(self, parent: Any, proto: Any) -> None:
+        children = {child.local_name: self._child(child.node_id) for child in proto.children}
+        if isinstance(parent, list):
+            items = {
+                int(name): child
+                for name, child in children.items()
+                if name.isdecimal() and int(name[:9]) < 2**20
+            }
+            parent += [items.get(index) for index in range(max(items, default=-1) + 1)]
+        elif isinstance(parent, dict):
+            parent |= children
+        elif isinstance(parent, LoadedObject):
+            vars(parent).update(children)
+
+    def _child(self, number: int) -> Any:
+        proto = self._protos[number]
+        if proto.user_object.identifier != "signature_map":
+            return self._objects[number]
+        return types.MappingProxyType(
+            {c.local_name: self._objects[c.node_id] for c in proto.children}
+        )
+
+    def _trace(self, name: str, function: str, **calling: Any) -> ConcreteFunction:
+        if function not in self._saved.concrete_functions:
+            raise DataLossError(f"{self._export_dir} lacks the function {function!r}.")
+        saved = self._saved.concrete_functions[function]
+
+        def make_plan(inputs: Sequence[TensorSpec]) -> Plan:
+            captures = [self._capture(self._valid(number)) for number in saved.bound_inputs]
+            types = [spec.dtype for spec in inputs]
+            return Plan.of_function(
+                trace.name,
+                function,
+                self._library,
+                self._resources,
+                types,
+                captures,
+                once=self._is_loading,
+            )
+
+        structures = decode(saved.canonicalized_input_signature), decode(saved.output_signature)
+        trace = ConcreteFunction(name, *structures, make_plan, **calling)
+        return trace
+
+    def _capture(self, number: int) -> tuple[DType, Any]:
+        item = self._objects[number]
+        if isinstance(item, Variable):
+            return dtypes.resource, cell_of(item)
+        if number in self._unavailable:
+            return dtypes.resource, self._unavailable[number]
+        if not isinstance(tensor := getattr(item, "resource_handle", item), TensorLike):
+            raise DataLossError(
+                f"A function of {self._export_dir} captures {self._names.get(number)!r}, which has no value."
+            )
+        tensor = convert_to_tensor(tensor)
+        return tensor.dtype, unwrap(tensor)
+
+    def _set_up(self, number: int, step: str) -> None:
+        """Create or fill a resource. One that needs a missing op fails only the calls that use it."""
+        resource = self._objects[number]
+        if number not in self._unavailable and hasattr(resource, step):
+            try:
+                result = getattr(resource, step)()
+            except MissingKernels as error:
+                self._unavailable[number] = error
+            else:
+                vars(resource).setdefault("resource_handle", result)
+
+    def _restore(self) -> None:
+        if not any(
+            isinstance(item, Variable) or p.saveable_objects
+            for item, p in zip(self._objects, self._protos)
+        ):
+            return
+        prefix = gfile.join(self._export_dir, "variables", "variables")
+        reader = CheckpointReader(prefix)
+        data = reader.get_tensor("_CHECKPOINTABLE_OBJECT_GRAPH")
+        stored = protos.parse(
+            protos.TrackableObjectGraph, data, f"The object graph of {prefix}"
+        ).nodes
+        for number, node in _pair_up(self._protos, stored).items():
+            item, keys = (
+                self._objects[self._valid(number)],
+                {a.name: a.checkpoint_key for a in node.attributes},
+            )
+            if isinstance(item, Variable) and "VARIABLE_VALUE" in keys:
+                value = reader.read(keys["VARIABLE_VALUE"])
+                if value.dtype != item.dtype.np or not item.shape.is_compatible_with(value.shape):
+                    raise InvalidArgumentError(
+                        f"{item.name} is {item.dtype.name} of shape {item.shape}, but {prefix} has "
+                        f"{value.dtype} of shape {TensorShape(value.shape)} for it."
+                    )
+                cell_of(item).write(value)
+            elif keys and number not in self._unavailable:
+                try:
+                    self._restore_through_functions(
+                        self._protos[number].saveable_objects, keys, reader
+                    )
+                except MissingKernels as error:
+                    self._unavailable[number] = error
+
+    def _restore_through_functions(
+        self, saveables: Any, keys: Mapping[str, str], reader: CheckpointReader
+    ) -> None:
+        for name, saveable in saveables.items():
+            save, restore = (
+                self._objects[self._valid(n)]
+                for n in (saveable.save_function, saveable.restore_function)
+            )
+            if not name:  # It takes all of the object's tensors, by their local names.
+                restore({local: reader.read(key) for local, key in keys.items()})
+            elif name in keys:  # Only its saving function knows the keys of its tensors.
+                parts = [
+                    (np.asarray(p["name"]).item(), np.asarray(p["slice_spec"]).item())
+                    for p in save(keys[name])
+                ]
+                restore(*(reader.read(*part) for part in parts))
+
+
+def _pair_up(saved: Sequence[Any], stored: Sequence[Any]) -> dict[int, Any]:
+    """The checkpoint's node for each object, found by following the same names from both roots."""
+    pairs = {0: 0} if stored else {}
+    pending = collections.deque(pairs)
+
+    def follow(ours: Mapping[Any, int], theirs: Mapping[Any, int]) -> None:
+        for name, number in ours.items():
+            if number not in pairs and 0 <= theirs.get(name, -1) < len(stored):
+                pairs[number] = theirs[name]
+                pending.append(number)
+
+    while pending:
+        number = pending.popleft()
+        follow(
+            *(
+                {c.local_name: c.node_id for c in n.children}
+                for n in (saved[number], stored[pairs[number]])
+            )
+        )
+    for number, other in list(
+        pairs.items()
+    ):  # An optimizer's slots go by the variable that they serve.
+        follow(
+            {
+                (pairs.get(s.original_variable_node_id), s.slot_name): s.slot_variable_node_id
+                for s in saved[number].slot_variables
+            },
+            {
+                (s.original_variable_node_id, s.slot_name): s.slot_variable_node_id
+                for s in stored[other].slot_variables
+            },
+        )
+    return {number: stored[other] for number, other in pairs.items()}

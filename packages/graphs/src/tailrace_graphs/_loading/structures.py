@@ -1,0 +1,86 @@
+"""The nested values in which a SavedModel keeps its functions' arguments and results."""
+
+from __future__ import annotations
+
+import collections
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from tailrace_base.errors import UnimplementedError
+from tailrace_formats import dtypes, make_ndarray
+from tailrace_tensors import (
+    RaggedTensorSpec,
+    SparseTensorSpec,
+    Tensor,
+    TensorShape,
+    TensorSpec,
+    TypeSpec,
+    constant,
+)
+
+
+class _UnknownSpec(TypeSpec):
+    """A kind of composite value that tailrace lacks. It matters only to the functions that use it."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def _serialize(self) -> tuple[Any, ...]:
+        return (self._name,)
+
+    def _refusal(self) -> UnimplementedError:
+        return UnimplementedError(f"tailrace cannot pass a {self._name} to or from a function.")
+
+    @property
+    def _component_specs(self) -> Sequence[TensorSpec]:
+        raise self._refusal()
+
+    def _to_components(self, value: Any) -> Sequence[Any]:
+        raise self._refusal()
+
+    def _from_components(self, components: Sequence[Tensor]) -> Any:
+        raise self._refusal()
+
+
+def decode_type_spec(proto: Any) -> TypeSpec:
+    """The spec that a `TypeSpecProto` holds."""
+    if proto.type_spec_class == proto.SPARSE_TENSOR_SPEC:
+        return SparseTensorSpec(*decode(proto.type_state))
+    if proto.type_spec_class == proto.RAGGED_TENSOR_SPEC:
+        return RaggedTensorSpec(*decode(proto.type_state))
+    if proto.type_spec_class == proto.VARIABLE_SPEC:
+        return TensorSpec([], dtypes.resource)
+    return _UnknownSpec(proto.type_spec_class_name)
+
+
+def _tensor_spec(proto: Any) -> TensorSpec:
+    return TensorSpec(proto.shape, dtypes.from_enum(proto.dtype).base_dtype, proto.name or None)
+
+
+def _named_tuple(proto: Any) -> Any:
+    name = proto.name if proto.name.isidentifier() else "NamedTuple"
+    cls = collections.namedtuple(name, [pair.key for pair in proto.values], rename=True)  # type: ignore[misc]
+    return cls(*(decode(pair.value) for pair in proto.values))
+
+
+_DECODERS: dict[str, Callable[[Any], Any]] = {
+    "none_value": lambda _: None,
+    "tensor_shape_value": TensorShape,
+    "tensor_dtype_value": dtypes.from_enum,
+    "tensor_spec_value": _tensor_spec,
+    "bounded_tensor_spec_value": _tensor_spec,
+    "type_spec_value": decode_type_spec,
+    "list_value": lambda proto: list(map(decode, proto.values)),
+    "tuple_value": lambda proto: tuple(map(decode, proto.values)),
+    "dict_value": lambda proto: {key: decode(proto.fields[key]) for key in sorted(proto.fields)},
+    "named_tuple_value": _named_tuple,
+    "tensor_value": lambda proto: constant(make_ndarray(proto)),
+    "numpy_value": make_ndarray,
+}
+
+
+def decode(proto: Any) -> Any:
+    """The Python value that a `StructuredValue` holds."""
+    kind = proto.WhichOneof("kind") or "none_value"
+    value = getattr(proto, kind)
+    return _DECODERS[kind](value) if kind in _DECODERS else value
