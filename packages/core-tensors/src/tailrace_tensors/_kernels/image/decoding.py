@@ -6,9 +6,11 @@ As in TensorFlow, the file's first bytes choose the decoder and the op's name do
 
 from __future__ import annotations
 
+import contextlib
 import io
 import math
 import struct
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -19,10 +21,25 @@ from tailrace_tensors._kernels.nn.operands import require_rank, require_shape
 from tailrace_tensors._runtime import Array, Namespace, host_kernel, require
 
 MAX_VALUES = 2**29  # Frames x height x width x channels.
-_SIGNATURES = {b"\xff\xd8\xff": "JPEG", b"\x89PNG": "PNG", b"GIF8": "GIF", b"BM": "BMP"}
-_SIGNATURES[b"RIFF"] = "WebP"
+_SIGNATURES = {
+    b"\xff\xd8": "JPEG",
+    b"\x89PNG": "PNG",
+    b"GIF8": "GIF",
+    b"BM": "BMP",
+    b"RIFF": "WebP",
+}
 _CHANNELS = {"JPEG": (1, 3), "PNG": (1, 3, 4), "GIF": (3,), "BMP": (3, 4), "WebP": (3, 4)}
 _LUMA = np.array([9797, 19234, 3737], np.uint32)  # libpng's weights, in 32768ths.
+
+
+@contextlib.contextmanager
+def _reading(kind: str) -> Iterator[None]:
+    try:
+        yield
+    except (InvalidArgumentError, ImportError, MemoryError):
+        raise
+    except Exception as error:  # The codecs raise errors of a dozen classes for a damaged file.
+        raise InvalidArgumentError(f"the {kind} data is not valid: {error}") from error
 
 
 def _require_size(*shape: int) -> None:
@@ -32,17 +49,25 @@ def _require_size(*shape: int) -> None:
     )
 
 
-def _jpeg_shape(data: bytes) -> tuple[int, int, int]:
-    import simplejpeg
+def _unusual_jpeg(data: bytes, channels: int, ratio: int) -> Array:
+    """simplejpeg refuses all but the common samplings of colour, and Pillow has no fast DCT."""
+    from PIL.JpegImagePlugin import JpegImageFile
 
-    height, width, colours, _ = simplejpeg.decode_jpeg_header(data, strict=False)
-    return height, width, {"Gray": 1, "CMYK": 4, "YCCK": 4}.get(colours, 3)
+    image = JpegImageFile(io.BytesIO(data))
+    _require_size(image.height, image.width, image.layers)
+    mode = "L" if (channels or image.layers) == 1 else "RGB"
+    image.draft(mode, (max(image.width // ratio, 1), max(image.height // ratio, 1)))
+    return np.atleast_3d(np.asarray(image.convert(mode)))
 
 
 def _jpeg(data: bytes, channels: int, ratio: int, recover: bool, **speed: bool) -> Array:
     import simplejpeg
 
-    height, width, stored = _jpeg_shape(data)
+    try:
+        height, width, colours, _ = simplejpeg.decode_jpeg_header(data, strict=False)
+    except (ValueError, KeyError):
+        return _unusual_jpeg(data, channels, ratio)
+    stored = 1 if colours == "Gray" else 3
     _require_size(height, width, stored)
     options: dict[str, Any] = {"colorspace": "GRAY" if (channels or stored) == 1 else "RGB"}
     if ratio > 1:
@@ -108,9 +133,14 @@ def _frames(data: bytes, kind: str, first_only: bool) -> Array:
     for index in range(count):
         image.seek(index)
         _require_size(count, image.height, image.width, 3)
-        if kind == "GIF":  # With no alpha to give, a clear pixel shows the frame before.
-            pixels = np.asarray(image.convert("RGBA"))
-            frames.append(np.where(pixels[..., 3:], pixels[..., :3], frames[-1] if frames else 0))
+        if kind == "GIF":  # With no alpha to give, what a frame leaves clear shows the one before.
+            pixels, shown = (
+                np.asarray(image.convert("RGBA")),
+                np.zeros((*image.size[::-1], 1), bool),
+            )
+            left, top, right, bottom = image.dispose_extent
+            shown[top:bottom, left:right] = pixels[top:bottom, left:right, 3:]
+            frames.append(np.where(shown, pixels[..., :3], frames[-1] if frames else 0))
         else:
             frames.append(np.asarray(image))
     return np.stack(frames)
@@ -175,7 +205,7 @@ def decode(
         f"this op cannot read a {kind} file. DecodeImage reads any format.",
     )
     require(channels in (0, *_CHANNELS[kind]), f"a {kind} cannot give {channels} channels.")
-    try:
+    with _reading(kind):
         if kind == "JPEG":
             speed = {
                 "fastdct": dct_method != "INTEGER_ACCURATE",
@@ -186,10 +216,6 @@ def decode(
             pixels = (_png if kind == "PNG" else _bmp)(data, channels)
         else:
             pixels = _with_channels(_frames(data, kind, not expand_animations), channels)
-    except InvalidArgumentError:
-        raise
-    except Exception as error:  # The codecs raise errors of a dozen classes for a damaged file.
-        raise InvalidArgumentError(f"the {kind} data is not valid: {error}") from error
     if crop_window is not None:
         pixels = _cropped(pixels, crop_window)
     if op == "DecodeGif":
@@ -202,5 +228,9 @@ def decode(
 
 @host_kernel("ExtractJpegShape")
 def jpeg_shape(xp: Namespace, contents: Array) -> tuple[int, int, int]:
+    from PIL.JpegImagePlugin import JpegImageFile
+
     require_rank(0, contents=contents)
-    return _jpeg_shape(contents[()])
+    with _reading("JPEG"):
+        image = JpegImageFile(io.BytesIO(contents[()]))
+    return image.height, image.width, image.layers
