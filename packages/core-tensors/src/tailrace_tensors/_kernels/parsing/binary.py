@@ -61,7 +61,7 @@ def decompress(xp: Namespace, strings: Array, *, compression_type: str) -> Array
         try:
             return room[: cramjam.zstd.decompress_into(data, room)].tobytes()
         except cramjam.DecompressionError as error:
-            raise errors.DataLossError(
+            raise errors.InvalidArgumentError(
                 f"the input is not ZSTD data within 2 GiB: {error}"
             ) from None
 
@@ -79,7 +79,7 @@ def decode_json(xp: Namespace, strings: Array) -> Array:
 
     def convert(text: bytes) -> bytes:
         try:
-            example = json_format.ParseDict(json.loads(text), protos.Example())
+            example = json_format.ParseDict({**json.loads(text)}, protos.Example())
         except (json_format.ParseError, ValueError, TypeError, RecursionError) as error:
             raise errors.InvalidArgumentError(
                 f"{text!r:.80} is not an Example in JSON: {error!s:.200}"

@@ -12,14 +12,16 @@ from tailrace_base.errors import InvalidArgumentError
 from tailrace_formats import DType
 from tailrace_tensors._runtime import Array, Namespace, host_kernel
 
-_INTEGER = re.compile(rb"\s*([-+]?)0*(\d{1,20})\s*")
-_DECIMAL = re.compile(rb"(?i)\s*[-+]?(?:(?:\d++\.?\d*+|\.\d++)(?:e[-+]?\d++)?|inf|infinity|nan)\s*")
+_SIGNED, _UNSIGNED = (re.compile(rb"\s*+(%s?)0*(\d{1,20})\s*" % s) for s in (b"[-+]", b"[+]"))
+_DECIMAL = re.compile(
+    rb"(?i)\s*[-+]?(?:(?:\d++\.?\d*+|\.\d++)(?:e[-+]?\d++)?|inf|infinity|nan(?:\(\w*\))?)\s*"
+)
 _HEXADECIMAL = re.compile(rb"(?i)\s*[-+]?0x(?:[\da-f]++\.?[\da-f]*+|\.[\da-f]++)(?:p[-+]?\d++)?\s*")
 
 
 def _real(text: bytes) -> float | None:
     if _DECIMAL.fullmatch(text):
-        return float(text)
+        return float(text.partition(b"(")[0])
     try:
         return float.fromhex(text.decode()) if _HEXADECIMAL.fullmatch(text) else None
     except OverflowError:
@@ -33,7 +35,7 @@ def parse_numbers(texts: Sequence[bytes], dtype: DType, where: str = "element") 
         numbers = list(map(_real, texts))
     else:
         valid = range(dtype.min, dtype.max + 1)
-        matches = map(_INTEGER.fullmatch, texts)
+        matches = map((_UNSIGNED if dtype.is_unsigned else _SIGNED).fullmatch, texts)
         numbers = [n if m and (n := int(m[1] + m[2])) in valid else None for m in matches]
     if None in numbers:
         index = numbers.index(None)

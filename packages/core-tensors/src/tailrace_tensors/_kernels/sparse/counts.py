@@ -96,5 +96,5 @@ def count_sparse(
     kept = values < maxlength if maxlength >= 0 else slice(None)
     unique, ids = distinct(np.column_stack([rows, values])[kept])
     totals = scatter(xp, "max" if binary_output else "add", len(unique), ids, amounts[kept])
-    width = maxlength if maxlength >= 0 else max(int(values.max(initial=-1)) + 1, minlength)
+    width = maxlength if maxlength >= 0 else max(int(values.max(initial=0)) + 1, minlength)
     return unique, totals, [*batch, width]

@@ -108,6 +108,7 @@ class StaticTable(Table):
 
     def load(self, keys: Array, values: Array) -> None:
         pairs = self._pairs(keys, values)
+        require(pairs, "a static table needs at least one entry.")
         entries = dict(pairs)
         for key, value in pairs if len(entries) < len(pairs) else ():
             if entries[key] is not value and entries[key] != value:

@@ -20,7 +20,7 @@ _WHOLE_LINE, _LINE_NUMBER = -2, -1
 
 
 def _lines(path: str, wanted: int) -> list[bytes]:
-    lines = read_bytes(path).replace(b"\r", b"").split(b"\n")
+    lines = [line.removesuffix(b"\r") for line in read_bytes(path).split(b"\n")]
     if not lines[-1]:
         lines.pop()
     require(len(lines) >= wanted, f"{path} has {len(lines)} lines, but vocab_size is {wanted}.")
@@ -68,6 +68,6 @@ def initialize_from_file(
             return np.fromiter(texts, object)
         require(dtype.is_integer or dtype.is_floating, f"a text file cannot hold {dtype!r}.")
         numbers = parse_numbers(texts, dtype, f"in {path}, counting from 0, line")
-        return numbers + offset if dtype.is_integer else numbers
+        return numbers + offset if dtype is dtypes.int32 else numbers  # TensorFlow's choice.
 
     table.load(column(key_index, table.key_dtype), column(value_index, table.value_dtype))

@@ -49,9 +49,7 @@ def substring(xp: Namespace, strings: Array, starts: Array, sizes: Array, *, uni
         units = text if unit == "BYTE" else _CHARACTER.findall(text)
         if abs(start) > len(units):
             require(False, f"pos {start} is out of range for the string {text!r:.80}.")
-        if size < 0:  # The rest of the bytes, but no characters.
-            size = len(units) * (unit == "BYTE")
-        part = units[start:][:size]
+        part = units[start:][: size if size >= 0 else None]
         return part if isinstance(part, bytes) else b"".join(part)
 
     return np.frompyfunc(cut, 3, 1)(strings, starts, sizes)

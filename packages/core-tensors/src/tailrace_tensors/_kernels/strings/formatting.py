@@ -5,6 +5,8 @@ from __future__ import annotations
 import math
 import re
 
+import numpy as np
+
 from tailrace_base.errors import ResourceExhaustedError
 from tailrace_formats import DType, dtypes
 from tailrace_tensors._kernels.strings.elements import each, raw
@@ -40,6 +42,8 @@ def as_string(
         raise NotImplementedError("a variant has no text form.")
     if x.dtype == bool:
         return each((b"false", b"true").__getitem__, x)
+    if T.is_unsigned and fill in ("+", " "):  # C shows no sign on an unsigned number.
+        fill = ""
     size = (f"{width}" if width > 0 else "") + (f".{precision}" if precision >= 0 else "")
     letter = ("g" if shortest else "e" if scientific else "f") if inexact else "d"
     form = f"%{fill}{size}{'s' if T is dtypes.string else letter}".encode()
@@ -53,25 +57,31 @@ def as_string(
     return each((lambda z: b"(%s,%s)" % (show(z.real), show(z.imag))) if T.is_complex else show, x)
 
 
-def _element(value: bytes | complex) -> bytes:
+def _element(x: Array) -> bytes:
+    value = x.item()
     if isinstance(value, bytes):
         return b'"%s"' % _NEEDS_ESCAPE.sub(
             lambda match: _ESCAPES.get(match[0], b"\\%03o" % ord(match[0])), value
         )
-    if isinstance(value, complex):
-        return b"(%g,%g)" % (value.real, value.imag)
-    return (b"%g" if isinstance(value, float) else b"%d") % value
+    if not isinstance(value, float):
+        return b"%d" % value if isinstance(value, int) else b"?"
+    kind, few, enough = (float, 15, 17) if x.itemsize == 8 else (np.float32, 6, 9)
+    short = b"%.*g" % (few, value)
+    return short if kind(short) == value else b"%.*g" % (enough, value)
 
 
-def summary(x: Array, edge: int, depth: int = 1) -> bytes:
-    """A tensor as `tf.print` shows it: `edge` items at each end of an axis, or all if negative."""
+def _nested(x: Array, edge: int, depth: int) -> bytes:
     if not x.ndim:
-        return _element(x.item())
-    size = len(x)
-    shown = [*range(edge), None, *range(size - edge, size)] if 0 <= 2 * edge < size else range(size)
-    gap = b" " if x.ndim == 1 else b"\n" * (x.ndim - 1) + b" " * depth
-    parts = (b"..." if i is None else summary(x[i, ...], edge, depth + 1) for i in shown)
-    return b"[%s]" % gap.join(parts)
+        return _element(x)
+    size, gap = len(x), b" " if x.ndim == 1 else b"\n" * (x.ndim - 1) + b" " * depth
+    shown = [*range(edge), None, *range(size - edge, size)] if 2 * edge < size else range(size)
+    parts = (b"..." if i is None else _nested(x[i, ...], edge, depth + 1) for i in shown)
+    return b"[%s%s]" % (gap if size and not edge else b"", gap.join(parts))
+
+
+def summary(x: Array, edge: int) -> bytes:
+    """A tensor as `tf.print` shows it: `edge` items at each end of an axis, or all if negative."""
+    return _nested(x, x.size if edge < 0 else min(edge, x.size), 1)
 
 
 @host_kernel("StringFormat")

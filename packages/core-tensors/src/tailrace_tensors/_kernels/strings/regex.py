@@ -13,7 +13,6 @@ from tailrace_tensors._runtime import Array, Namespace, host_kernel
 
 # One class of ASCII characters, such as the punctuation that text models strip.
 _ASCII_CLASS = re.compile(rb"\[(?!\^)(?:[ -Z^-~]|\\[!-/:-@\[-`{-~])+\]")
-_CONTINUATION = range(0x80, 0xC0)
 
 
 @functools.lru_cache(maxsize=256)
@@ -50,9 +49,8 @@ def _replacer(pattern: bytes, rewrite: bytes, everywhere: bool) -> Callable[[byt
         while position <= len(text) and (match := regex.search(text, position)):
             start, position = match.span()
             if start == position == last_end:  # No empty match may touch the one before.
-                position += 1
-                while position < len(text) and text[position] in _CONTINUATION:
-                    position += 1
+                character = text[position : position + 4].decode(errors="surrogateescape")[:1]
+                position += len(raw(character)) or 1
                 continue
             parts.append(text[copied:start])
             parts += [match[piece] or b"" if isinstance(piece, int) else piece for piece in pieces]

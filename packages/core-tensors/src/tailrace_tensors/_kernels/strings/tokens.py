@@ -41,7 +41,7 @@ def split_at_any(xp: Namespace, strings: Array, delimiter: Array, *, skip_empty:
 def split(xp: Namespace, strings: Array, sep: Array, *, maxsplit: int) -> Array:
     require_rank(strings, 1, "input")
     separator = scalar(sep, "sep") or None
-    rows = [text.split(separator, maxsplit or -1) for text in strings.tolist()]
+    rows = [text.split(separator, maxsplit) if maxsplit else [text] for text in strings.tolist()]
     if separator is None and maxsplit > 0:  # The remainder is a token even when it is empty.
         rows = [[*row, b""] if len(row) == maxsplit else row for row in rows]
     return _sparse(rows)

@@ -100,7 +100,7 @@ def decode(
     malformed = codes >> 11 == _MARK >> 11
     check(errors != "strict" or ~malformed, f"the input is not valid {input_encoding}.")
     replaced = malformed | (replace_control_characters & (codes < 0x20))
-    kept = ~malformed if errors == "ignore" else np.ones_like(malformed)
+    kept = ~replaced if errors == "ignore" else np.ones_like(malformed)
     result = splits_of(kept)[splits], np.where(replaced, replacement_char, codes)[kept]
     if op == "UnicodeDecode":
         return result
