@@ -5,10 +5,13 @@ from __future__ import annotations
 import collections
 import keyword
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING
 
 from tailrace_formats import schemas
 from tailrace_tensors._dispatch import dispatch
+
+if TYPE_CHECKING:  # At run time the name would hide the op Any.
+    from typing import Any
 
 __all__: list[str] = []
 
