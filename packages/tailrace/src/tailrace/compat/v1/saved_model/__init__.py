@@ -1,0 +1,27 @@
+"""`tf.compat.v1.saved_model`."""
+
+from tailrace.compat.v1.saved_model import loader, signature_constants, tag_constants
+from tailrace.saved_model import (
+    DEFAULT_SERVING_SIGNATURE_DEF_KEY,
+    GPU,
+    SERVING,
+    TPU,
+    TRAINING,
+    Asset,
+)
+from tailrace_graphs import load as load_v2
+from tailrace_graphs import load_into_session as load
+
+__all__ = [
+    "DEFAULT_SERVING_SIGNATURE_DEF_KEY",
+    "GPU",
+    "SERVING",
+    "TPU",
+    "TRAINING",
+    "Asset",
+    "load",
+    "load_v2",
+    "loader",
+    "signature_constants",
+    "tag_constants",
+]

@@ -1,0 +1,3 @@
+"""`tf.errors`."""
+
+from tailrace_base.errors import *  # noqa: F403

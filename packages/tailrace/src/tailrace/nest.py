@@ -1,0 +1,3 @@
+"""`tf.nest`."""
+
+from tailrace_tensors.nest import *  # noqa: F403
