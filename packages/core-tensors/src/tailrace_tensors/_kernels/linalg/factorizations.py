@@ -85,7 +85,19 @@ def eig(xp: Namespace, x: Array, *, compute_v: bool) -> tuple[Array, Array]:
     return values, vectors
 
 
-@kernel("MatrixDeterminant", "LogMatrixDeterminant", widen=True)
-def determinant(xp: Namespace, x: Array, *, op: str) -> Array:
+@kernel("LogMatrixDeterminant", widen=True)
+def log_determinant(xp: Namespace, x: Array) -> tuple[Array, Array]:
+    """JAX's own multiplies small matrices out, which overflows."""
     require_square(x)
-    return xp.linalg.det(x) if op == "MatrixDeterminant" else xp.linalg.slogdet(x)
+    if xp is np:
+        return np.linalg.slogdet(x)
+    factors, pivots, _ = lax.linalg.lu(x)
+    diagonal, swapped = xp.linalg.diagonal(factors), pivots != np.arange(x.shape[-1])
+    sign = xp.sign(xp.where(swapped, -diagonal, diagonal)).prod(-1)
+    return sign, xp.log(abs(diagonal)).sum(-1)
+
+
+@kernel("MatrixDeterminant", widen=True)
+def determinant(xp: Namespace, x: Array) -> Array:
+    sign, logarithm = log_determinant(xp, x)
+    return sign * xp.exp(logarithm)

@@ -1,4 +1,4 @@
-"""What the linear algebra kernels ask of their inputs: batches of matrices, in the last two axes."""
+"""What the linear algebra kernels ask of their inputs: matrices, in the last two axes."""
 
 from __future__ import annotations
 

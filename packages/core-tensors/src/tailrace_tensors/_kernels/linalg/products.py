@@ -6,6 +6,7 @@ import math
 
 import numpy as np
 
+from tailrace_base.errors import FailedPreconditionError
 from tailrace_formats import DType
 from tailrace_tensors._runtime import Array, Namespace, kernel, require
 
@@ -48,8 +49,6 @@ def batch_matmul(
 
 @kernel("Cross", widen=True)
 def cross(xp: Namespace, a: Array, b: Array) -> Array:
-    require(
-        a.shape == b.shape and a.shape[-1:] == (3,),
-        f"a and b must have one shape that ends in 3, but have {a.shape} and {b.shape}.",
-    )
+    require(a.ndim and a.shape == b.shape, f"expected like vectors, got {a.shape} and {b.shape}.")
+    require(a.shape[-1] == 3, f"the shape {a.shape} must end in 3.", FailedPreconditionError)
     return xp.cross(a, b)

@@ -6,14 +6,13 @@ import math
 
 import numpy as np
 
-from tailrace_tensors._kernels.linalg.factorizations import cholesky
+from tailrace_tensors._kernels.linalg.factorizations import cholesky, log_determinant
 from tailrace_tensors._kernels.linalg.matrices import hermitian, require_matrices, require_square
 from tailrace_tensors._runtime import Array, Namespace, check, kernel, lax, require, xla_kernel
 
 
 def _check_invertible(xp: Namespace, x: Array) -> None:
-    require_square(x)
-    check(xp.linalg.slogdet(x)[1] > -math.inf, "the matrix is not invertible.")
+    check(log_determinant(xp, x)[1] > -math.inf, "the matrix is not invertible.")
 
 
 def _require_system(matrix: Array, rhs: Array) -> None:

@@ -8,6 +8,7 @@ import operator
 import numpy as np
 
 from tailrace_tensors._kernels.math.tables import register
+from tailrace_tensors._kernels.math.unary import log1p
 from tailrace_tensors._runtime import Array, Namespace, check, kernel, lax, require
 
 
@@ -71,7 +72,7 @@ register(
         "Sub": lambda xp, x, y: x - y,
         "TruncateDiv": _truncate_divide,
         "Xdivy": lambda xp, x, y: xp.where(x == 0, 0, x / y),
-        "Xlog1py": lambda xp, x, y: xp.where(x == 0, 0, x * xp.log1p(y)),
+        "Xlog1py": lambda xp, x, y: xp.where(x == 0, 0, x * log1p(xp, y)),
         "Xlogy": lambda xp, x, y: xp.where(x == 0, 0, x * xp.log(y)),
     },
     widen=True,
@@ -92,4 +93,7 @@ def clip(xp: Namespace, x: Array, low: Array, high: Array) -> Array:
         {low.shape, high.shape} <= {(), x.shape},
         f"each bound must be a scalar or have shape {x.shape}, not {low.shape} and {high.shape}.",
     )
+    if x.dtype.kind == "c":
+        real = clip(xp, x.real, low.real, high.real)
+        return _complex(xp, real, clip(xp, x.imag, low.imag, high.imag))
     return xp.maximum(xp.minimum(x, high), low)

@@ -35,7 +35,8 @@ def cast(xp: Namespace, x: Array, *, SrcT: DType, DstT: DType, Truncate: bool) -
 
 def _truncated(xp: Namespace, x: Array, target: np.dtype[np.generic]) -> Array:
     """Clear the bits of the fraction that `target` lacks, so that casting need not round."""
-    lost = ml_dtypes.finfo(x.dtype).nmant - ml_dtypes.finfo(target).nmant
+    had, kept = map(ml_dtypes.finfo, (x.dtype, target))
+    lost = had.nmant - kept.nmant
     if lost <= 0:
         return x
     bits = x.reshape(-1).copy().view(f"u{x.real.dtype.itemsize}")

@@ -15,14 +15,14 @@ import numpy as np
 from tailrace_tensors._runtime import Array, Namespace, kernel, special
 
 _BLOCK = 1 << 15  # Elements that stay in the cache through a polynomial's many passes.
-_ERF_IS_ONE = 4.0  # Where float32 can no longer tell the difference.
+_ERF_IS_ONE = 5.0  # Here and below, as far as float32 can tell.
 _ERFC_IS_ZERO = 10.5
 
 
 @functools.cache
 def _erf_coefficients() -> Array:
     """P in erf(x) = tanh(x P(x²)), weighted for the relative error of the result."""
-    x = np.linspace(1e-3, _ERF_IS_ONE, 200)
+    x = np.linspace(1e-3, 4, 200)
     erf = np.vectorize(math.erf)(x)
     return np.polyfit(x * x, np.arctanh(erf) / x, 6, w=(1 - erf * erf) * x / erf).astype("f4")
 
@@ -33,7 +33,7 @@ def _erfc_coefficients() -> Array:
     t = np.linspace(0, _ERFC_IS_ZERO / (_ERFC_IS_ZERO + 2), 200)
     x = 2 * t / (1 - t)
     scaled = np.vectorize(math.erfc)(x) * np.exp(x * x)
-    return np.polyfit(t, scaled, 9, w=1 / scaled).astype("f4")
+    return np.append(np.polyfit(t, scaled, 9, w=1 / scaled)[:-1], 1).astype("f4")
 
 
 def _polynomial(coefficients: Array, x: Array) -> Array:

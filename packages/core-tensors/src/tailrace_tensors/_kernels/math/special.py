@@ -18,8 +18,19 @@ def _digamma(xp: Namespace, x: Array) -> Array:
     return xp.where(_is_pole(xp, x), math.nan, special(xp).digamma(x))
 
 
+def _expint(xp: Namespace, x: Array) -> Array:
+    """JAX is given only positive numbers, since it loops for very long on others."""
+    value = special(xp).expi(xp.where(x > 0, x, 1))
+    return xp.where(x > 0, value, xp.where(x == 0, -math.inf, math.nan))
+
+
 def _zeta(xp: Namespace, x: Array, q: Array) -> Array:
-    value = xp.where(_is_pole(xp, q) & (x % 2 != 0), math.nan, special(xp).zeta(x, q))
+    """The terms below zero are summed by reflection: JAX is wrong there, and SciPy slow."""
+    zeta, fraction = special(xp).zeta, q % 1
+    below = (1 - 2 * (x % 2)) * (zeta(x, 1 - fraction) - zeta(x, 1 + abs(q)))
+    value = zeta(x, xp.where(q > 0, q, fraction)) + xp.where(q > 0, 0, below)
+    value = xp.where(_is_pole(xp, q), xp.where(x % 2 == 0, math.inf, math.nan), value)
+    value = xp.where((x < 1) | ((q < 0) & (x % 1 != 0)), math.nan, value)
     return xp.where(x == 1, math.inf, value)
 
 
@@ -47,7 +58,7 @@ register(
         "Dawsn": lambda xp, x: special(xp).dawsn(x),
         "Digamma": _digamma,
         "Erfinv": lambda xp, x: special(xp).erfinv(x),
-        "Expint": lambda xp, x: xp.where(x < 0, math.nan, special(xp).expi(abs(x))),
+        "Expint": _expint,
         "FresnelCos": lambda xp, x: special(xp).fresnel(x)[1],
         "FresnelSin": lambda xp, x: special(xp).fresnel(x)[0],
         "Igamma": lambda xp, a, x: _lower_gamma(xp, a, x, special(xp).gammainc(a, x)),

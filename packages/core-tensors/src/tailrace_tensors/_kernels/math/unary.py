@@ -4,8 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+import numpy as np
+
 from tailrace_tensors._kernels.math.tables import register
-from tailrace_tensors._runtime import Array, Namespace, kernel, require
+from tailrace_tensors._runtime import Array, Namespace, kernel, require, special
+
+
+def log1p(xp: Namespace, x: Array) -> Array:
+    """NumPy's loses the real part of a small complex number."""
+    return (special(np) if xp is np and x.dtype.kind == "c" else xp).log1p(x)
+
 
 register(
     {
@@ -26,7 +34,7 @@ register(
         "Floor": "floor",
         "Imag": "imag",
         "Log": "log",
-        "Log1p": "log1p",
+        "Log1p": log1p,
         "Neg": "negative",
         "Real": "real",
         "Reciprocal Inv": "reciprocal",
