@@ -44,6 +44,7 @@ OTHER = example(i=ints(3, 4), s=strings(b"c" * 200), f=floats(3, 4))
 RECORDS = {
     "full": [FULL, OTHER],
     "gaps": [b"", FULL, example(f=b"", s=b""), example(s=strings(), i=ints())],
+    "many": [FULL, OTHER, b"", example(f=floats(5, 6), i=ints(*range(120, 130)), extra=ints(300))],
     "scalar": FULL,
     "none": [],
     "later-wins": [FULL + OTHER],

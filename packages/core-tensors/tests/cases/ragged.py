@@ -2,10 +2,11 @@ from op_cases import Case, Script, f32, f64, i32, i64, rand, text
 
 OUTER, INNER, VALUES = i64([0, 2, 2, 3]), i64([0, 1, 4, 5]), rand(5, 2)
 WORDS = text(["a", "b\0", "c", "d", "e"])
+NINE = f32(9)
 SPLITS, ROW_IDS = ["ROW_SPLITS"], ["FIRST_DIM_SIZE", "VALUE_ROWIDS"]
 
 
-def to_dense(label, shape, partitions, kinds=SPLITS, values=VALUES, default=f32(9)):
+def to_dense(label, shape, partitions, kinds=SPLITS, values=VALUES, default=NINE):
     inputs = {"shape": i64(shape), "values": values, "default_value": default}
     partition = {"row_partition_tensors": partitions, "row_partition_types": kinds}
     return Case("RaggedTensorToTensor", label, **inputs, **partition)

@@ -11,6 +11,7 @@ IDS = A[0], i64([1, 1, 0, 5, 2]), A[2]
 NOTHING = np.zeros((0, 2), "i8"), f32([]), i64([4, 4])
 OUTSIDE = i64([[0, 1], [4, 0]]), f32([1, 2]), i64([4, 4])
 CUBE = i64([[0, 0, 1], [0, 1, 1], [1, 0, 0], [1, 0, 2]]), rand(4), i64([2, 2, 3])
+NINE = f32(9)
 TENSORS = {"sorted": A, "shuffled": SHUFFLED, "empty": NOTHING, "outside": OUTSIDE}
 
 
@@ -18,7 +19,7 @@ def named(prefix, tensor, shape="shape"):
     return dict(zip([f"{prefix}indices", f"{prefix}values", f"{prefix}{shape}"], tensor))
 
 
-def to_dense(label, indices, values, shape, default=f32(9), **attrs):
+def to_dense(label, indices, values, shape, default=NINE, **attrs):
     inputs = {"sparse_indices": indices, "sparse_values": values, "output_shape": shape}
     return Case("SparseToDense", label, **inputs, default_value=default, **attrs)
 
@@ -214,6 +215,13 @@ CASES = [
         segments(f"{op}WithNumSegments", "gaps", [3, 0, 1], [1, 1, 3], num_segments=i32(5))
         for op in SEGMENT_OPS
     ),
+    Case(
+        "SparseSegmentMean",
+        "long",
+        data=rand(3, 8),
+        indices=rand(9000, dtype="int32", low=0, high=3),
+        segment_ids=i32([1, 3]).repeat(4500),
+    ),
     segments("SparseSegmentSumWithNumSegments", "empty", [], [], num_segments=i32(2)),
     segments("SparseSegmentSumWithNumSegments", "too-few", [0], [2], num_segments=i32(2)),
     *(
@@ -224,7 +232,6 @@ CASES = [
         segments(f"{op}GradV2", "gaps", [4, 0, 4], [1, 1, 3], dense_output_dim0=i32(5))
         for op in SEGMENT_OPS
     ),
-    segments("SparseSegmentMeanGrad", "empty", [], [], output_dim0=i32(2)),
     segments("SparseSegmentMeanGradV2", "empty", [], [], dense_output_dim0=i32(2)),
     segments("SparseSegmentSumGrad", "outside", [2], [0], output_dim0=i32(2)),
     *(

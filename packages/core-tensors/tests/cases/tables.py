@@ -6,6 +6,7 @@ import numpy as np
 from op_cases import Script, f32, i32, i64, rand, text
 
 WORDS, IDS, ROWS = text(["a", "b\0", ""]), i64([5, -1, 2**40]), rand(3, 2)
+ZERO, ONE = i64(0), i64(1)
 ASKED = text([["b\0", "b"], ["", "a"]])
 
 
@@ -62,9 +63,7 @@ def vocabulary(content, keys="string", values="int64", key_index=-2, value_index
     return Script(f"file-{content}{keys},{values},{key_index},{value_index}{attrs}", run)
 
 
-def dense(
-    keys, values, *calls, empty=i64(0), deleted=i64(1), op="MutableDenseHashTableV2", **attrs
-):
+def dense(keys, values, *calls, empty=ZERO, deleted=ONE, op="MutableDenseHashTableV2", **attrs):
     attrs = {"initial_num_buckets": 4, "empty_key": empty, "deleted_key": deleted, **attrs}
     return steps(op, keys, values, *calls, **attrs)
 

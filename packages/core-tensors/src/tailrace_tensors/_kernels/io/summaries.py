@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from tailrace_formats import DType, make_tensor_proto, protos
-from tailrace_tensors._kernels.parsing.features import parse_all
+from tailrace_tensors._kernels.parsing.wire import parse_each
 from tailrace_tensors._kernels.strings.elements import scalar
 from tailrace_tensors._runtime import Array, Namespace, host_kernel, require
 
@@ -55,7 +55,9 @@ def histogram(xp: Namespace, tag: Array, values: Array) -> bytes:
 
 @host_kernel("TensorSummaryV2")
 def tagged_tensor(xp: Namespace, tag: Array, tensor: Array, metadata: Array, *, T: DType) -> bytes:
-    (details,) = parse_all(protos.SummaryMetadata, [scalar(metadata, "the metadata")])
+    (details,) = parse_each(
+        protos.SummaryMetadata.FromString, [scalar(metadata, "metadata")], "SummaryMetadata"
+    )
     value = {"tag": scalar(tag, "tag"), "tensor": make_tensor_proto(tensor, T), "metadata": details}
     return _summary(value)
 
@@ -68,7 +70,9 @@ def tensor(xp: Namespace, tensor: Array, *, op: str, T: DType) -> bytes:
 
 @host_kernel("MergeSummary")
 def merge(xp: Namespace, inputs: Sequence[Array]) -> bytes:
-    summaries = parse_all(protos.Summary, [item for x in inputs for item in x.flat])
+    summaries = parse_each(
+        protos.Summary.FromString, [item for x in inputs for item in x.flat], "Summary"
+    )
     values = [value for summary in summaries for value in summary.value]
     seen = set()
     for tag in filter(None, (value.tag for value in values)):

@@ -9,7 +9,7 @@ import numpy as np
 
 from tailrace_base import errors
 from tailrace_formats import MAX_TENSOR_BYTES, DType, make_ndarray, make_tensor_proto, protos
-from tailrace_tensors._kernels.parsing.features import parse_all
+from tailrace_tensors._kernels.parsing.wire import parse_each
 from tailrace_tensors._kernels.strings.elements import each, scalar
 from tailrace_tensors._runtime import Array, Namespace, host_kernel, require
 
@@ -96,7 +96,9 @@ def serialize_tensor(xp: Namespace, tensor: Array, *, T: DType) -> bytes:
 
 @host_kernel("ParseTensor")
 def parse_tensor(xp: Namespace, serialized: Array, *, out_type: DType) -> Array:
-    (proto,) = parse_all(protos.TensorProto, [scalar(serialized, "serialized")])
+    (proto,) = parse_each(
+        protos.TensorProto.FromString, [scalar(serialized, "serialized")], "tensor"
+    )
     tensor = make_ndarray(proto)
     if proto.dtype != out_type.as_datatype_enum:
         require(False, f"expected a tensor of {out_type.name}, but got {DType(proto.dtype).name}.")

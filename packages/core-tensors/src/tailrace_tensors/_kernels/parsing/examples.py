@@ -6,17 +6,19 @@ A scalar record is parsed as a batch of one, and the batch axis is then dropped.
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from tailrace_formats import DType, Shape, protos
-from tailrace_tensors._kernels.parsing.features import Column, column_of, parse_all
+from tailrace_formats import DType, Shape
+from tailrace_tensors._kernels.parsing import wire
+from tailrace_tensors._kernels.parsing.columns import Column
 from tailrace_tensors._kernels.ragged.splits import coordinates, rows_to_sparse, splits_of
-from tailrace_tensors._kernels.strings.elements import require_rank
+from tailrace_tensors._kernels.strings.elements import raw, require_rank
 from tailrace_tensors._runtime import Array, Namespace, host_kernel, require
 
+Keys = Sequence[bytes]
 Types = Sequence[DType]
 Shapes = Sequence[Shape]
 Outputs = tuple[Sequence[Array], ...]
@@ -25,12 +27,12 @@ Outputs = tuple[Sequence[Array], ...]
 class Wanted(NamedTuple):
     """The features to parse, by the kind of tensor that each becomes."""
 
-    sparse_keys: Sequence[str]
+    sparse_keys: Keys
     sparse_types: Types
-    dense_keys: Sequence[str]
+    dense_keys: Keys
     dense_types: Types
     dense_shapes: Shapes
-    ragged_keys: Sequence[str] = ()
+    ragged_keys: Keys = ()
     ragged_types: Types = ()
 
     def require_counts(self, defaults: Sequence[Any]) -> None:
@@ -43,9 +45,11 @@ class Wanted(NamedTuple):
         )
 
 
-def _keys(keys: Array | list[Array]) -> list[str]:
-    texts = [key.item() for key in keys] if isinstance(keys, list) else keys.ravel().tolist()
-    return [text.decode() for text in texts]
+def _keys(given: Array) -> Keys:
+    """Keys from a tensor, a list of scalar tensors, or an attribute."""
+    if isinstance(given, np.ndarray):
+        return given.ravel().tolist()
+    return [raw(key) if isinstance(key, str) else key.item() for key in given]
 
 
 def _records(serialized: Array, names: Array = None) -> list[bytes]:
@@ -65,11 +69,14 @@ def _sparse_outputs(tensors: Sequence[Sequence[Array]], batched: bool) -> Output
     return _by_output(tensors, 3)
 
 
-def _features(
-    read: Callable[[str, DType], Column], batched: bool, wanted: Wanted, defaults: list[Array]
-) -> Outputs:
+def _features(serialized: Array, names: Array, wanted: Wanted, defaults: list[Array]) -> Outputs:
     """Sparse indices, values and shapes; dense values; ragged values and splits."""
     wanted.require_counts(defaults)
+    maps, batched = wire.feature_maps(_records(serialized, names)), serialized.ndim == 1
+
+    def read(key: bytes, dtype: DType) -> Column:
+        return wire.column_of(key, dtype, [features.get(key, b"") for features in maps])
+
     sparse = map(read, wanted.sparse_keys, wanted.sparse_types)
     columns = map(read, wanted.dense_keys, wanted.dense_types)
     dense = list(map(Column.dense, columns, wanted.dense_shapes, defaults))
@@ -79,16 +86,6 @@ def _features(
         dense if batched else [x[0, ...] for x in dense],
         *_by_output([(x.values, splits_of(x.lengths) if batched else []) for x in ragged], 2),
     )
-
-
-def _reader(maps: Sequence[Any]) -> Callable[[str, DType], Column]:
-    return lambda key, dtype: column_of(key, dtype, [features.get(key) for features in maps])
-
-
-def _examples(serialized: Array, names: Array, wanted: Wanted, defaults: list[Array]) -> Outputs:
-    examples = parse_all(protos.Example, _records(serialized, names))
-    read = _reader([example.features.feature for example in examples])
-    return _features(read, serialized.ndim == 1, wanted, defaults)
 
 
 @host_kernel("ParseExample", "ParseExampleV2")
@@ -115,7 +112,7 @@ def parse_example(
         ragged[0] if ragged else (),
         ragged_value_types,
     )
-    return _examples(serialized, names, wanted, inputs[-1])
+    return _features(serialized, names, wanted, inputs[-1])
 
 
 @host_kernel("ParseSingleExample")
@@ -131,29 +128,29 @@ def parse_single_example(
     dense_shapes: Shapes,
 ) -> Outputs:
     require_rank(serialized, 0, "serialized")
-    wanted = Wanted(sparse_keys, sparse_types, dense_keys, Tdense, dense_shapes)
-    return _examples(serialized, None, wanted, defaults)
+    wanted = Wanted(_keys(sparse_keys), sparse_types, _keys(dense_keys), Tdense, dense_shapes)
+    return _features(serialized, None, wanted, defaults)
 
 
-def _feature_lists(
-    maps: Sequence[Any], batched: bool, wanted: Wanted, optional: Sequence[bool]
-) -> Outputs:
+def _feature_lists(serialized: Array, wanted: Wanted, optional: Sequence[bool]) -> Outputs:
     """Sparse indices, values and shapes; dense values and lengths; ragged values and two splits."""
     wanted.require_counts(optional)
+    maps, batched = wire.feature_list_maps(_records(serialized)), serialized.ndim == 1
 
-    def read(key: str, dtype: DType) -> tuple[Column, list[int]]:
+    def read(key: bytes, dtype: DType) -> tuple[Column, list[int]]:
         """A column with a row for each step, and the number of steps in each example."""
-        lists = [features[key].feature if key in features else () for features in maps]
-        return column_of(key, dtype, [x for steps in lists for x in steps]), list(map(len, lists))
+        lists = wire.steps_of([features.get(key, b"") for features in maps])
+        column = wire.column_of(key, dtype, [step for steps in lists for step in steps])
+        return column, list(map(len, lists))
 
-    def sparse(key: str, dtype: DType) -> tuple[Array, ...]:
+    def sparse(key: bytes, dtype: DType) -> tuple[Array, ...]:
         column, steps = read(key, dtype)
         rows, positions = coordinates(column.lengths)
         indices = np.stack([*(place[rows] for place in coordinates(steps)), positions], 1)
         shape = len(steps), max(steps, default=0), max(column.lengths, default=0)
         return indices, column.values, shape
 
-    def dense(key: str, dtype: DType, shape: Any, may_lack: bool) -> tuple[Array, ...]:
+    def dense(key: bytes, dtype: DType, shape: Any, may_lack: bool) -> tuple[Array, ...]:
         require(shape is not None and None not in shape, f"{key!r} needs a known shape.")
         require(
             may_lack or all(key in features for features in maps),
@@ -166,7 +163,7 @@ def _feature_lists(
         result[coordinates(steps)] = column.values.reshape(sum(steps), *shape)
         return (result, steps) if batched else (result[0], steps[0])
 
-    def ragged(key: str, dtype: DType) -> tuple[Array, ...]:
+    def ragged(key: bytes, dtype: DType) -> tuple[Array, ...]:
         column, steps = read(key, dtype)
         return column.values, splits_of(steps), splits_of(column.lengths)
 
@@ -198,22 +195,20 @@ def parse_sequence_example(
     feature_list_dense_keys: Sequence[str] = (),
     feature_list_dense_missing_assumed_empty: Sequence[str] = (),
 ) -> Outputs:
-    keys: list[Sequence[str]]  # Sparse, dense and ragged: of the context, and then of the lists.
+    # The keys are the sparse, dense and ragged ones: of the context, and then of the lists.
     if op == "ParseSequenceExampleV2":
         names, *given, flags, defaults = inputs
         keys, optional = list(map(_keys, given)), flags.ravel().tolist()
     else:
-        if op == "ParseSequenceExample":
-            require_rank(serialized, 1, "serialized")
-            (names, defaults), may_lack = inputs, feature_list_dense_missing_assumed_empty
-            keys = [context_sparse_keys, context_dense_keys]
-            keys += [feature_list_sparse_keys, feature_list_dense_keys]
+        require_rank(serialized, int("Single" not in op), "serialized")
+        if "Single" in op:
+            may_lack, *given, defaults, names = inputs
         else:
-            require_rank(serialized, 0, "serialized")
-            (may_lack, *keys), (defaults, names) = map(_keys, inputs[:5]), inputs[5:]
-        keys = [*keys[:2], (), *keys[2:], ()]
-        optional = [key in may_lack for key in keys[4]]
-    examples = parse_all(protos.SequenceExample, _records(serialized, names))
+            (names, defaults), may_lack = inputs, feature_list_dense_missing_assumed_empty
+            given = [context_sparse_keys, context_dense_keys]
+            given += [feature_list_sparse_keys, feature_list_dense_keys]
+        keys = list(map(_keys, [*given[:2], (), *given[2:], ()]))
+        optional = list(map(set(_keys(may_lack)).__contains__, keys[4]))
     context = Wanted(
         *(keys[0], context_sparse_types),
         *(keys[1], Tcontext_dense, context_dense_shapes),
@@ -224,9 +219,6 @@ def parse_sequence_example(
         *(keys[4], feature_list_dense_types, feature_list_dense_shapes),
         *(keys[5], feature_list_ragged_value_types),
     )
-    batched = serialized.ndim == 1
-    first = _features(_reader([x.context.feature for x in examples]), batched, context, defaults)
-    second = _feature_lists(
-        [x.feature_lists.feature_list for x in examples], batched, lists, optional
-    )
+    first = _features(serialized, names, context, defaults)
+    second = _feature_lists(serialized, lists, optional)
     return first + second if op == "ParseSequenceExampleV2" else first[:4] + second

@@ -78,7 +78,8 @@ def _partition(kind: str, tensor: Array) -> tuple[Array, Array]:
         return coordinates(require_splits(tensor, tensor[-1]) if tensor.size else tensor)
     if kind != "VALUE_ROWIDS":
         require(False, f"a row partition must be ROW_SPLITS or VALUE_ROWIDS, but is {kind}.")
-    check(np.diff(tensor, prepend=0) >= 0, "value_rowids must be sorted and not negative.")
+    falls = tensor.size and (tensor[0] < 0 or np.count_nonzero(tensor[1:] < tensor[:-1]))
+    require(not falls, "value_rowids must be sorted and not negative.")
     return tensor, np.arange(len(tensor)) - tensor.searchsorted(tensor)
 
 

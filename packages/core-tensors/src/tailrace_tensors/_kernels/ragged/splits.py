@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Sequence
 
 import numpy as np
@@ -32,12 +33,17 @@ def coordinates(lengths: Array) -> tuple[Array, Array]:
     return rows, np.arange(len(rows)) - (lengths.cumsum() - lengths)[rows]
 
 
+@functools.lru_cache(maxsize=8)
+def _one_in_each_row(count: int) -> tuple[Array, Array]:
+    """Most features of a batch have this layout, and can share it since no kernel writes to it."""
+    return np.arange(count)[:, None] * [1, 0], np.array([count, 1])
+
+
 def rows_to_sparse(values: Array, lengths: Sequence[int]) -> tuple[Array, Array, Array]:
     """The sparse matrix that has `values` at the start of its rows."""
-    count = len(values)
-    indices = np.zeros((count, 2), np.int64)
-    if (width := max(lengths, default=0)) == 1 and count == len(lengths):
-        indices[:, 0] = np.arange(count)
-    else:
-        indices[:, 0], indices[:, 1] = coordinates(lengths)
-    return indices, values, np.array((len(lengths), width), np.int64)
+    if 0 < len(values) == len(lengths) and 0 not in lengths:
+        indices, shape = _one_in_each_row(len(values))
+        return indices, values, shape
+    indices = np.empty((len(values), 2), np.int64)
+    indices[:, 0], indices[:, 1] = coordinates(lengths)
+    return indices, values, np.array([len(lengths), max(lengths, default=0)])

@@ -8,13 +8,12 @@ import numpy as np
 
 from tailrace_tensors._kernels.sparse.indices import (
     Sparse,
-    check_bounds,
     distinct,
     group_ids,
+    positions,
     require_sparse,
     row_major,
     scatter,
-    strides,
 )
 from tailrace_tensors._kernels.strings.elements import require_rank
 from tailrace_tensors._runtime import Array, Namespace, check, host_kernel, kernel, require
@@ -110,9 +109,8 @@ def reduce(
     keep_dims: bool,
 ) -> Array:
     places, shape = _reduced(indices, values, shape, axes, keep_dims)
-    check_bounds(places, shape)
     how, sizes = "add" if "Sum" in op else "max", shape.tolist()
-    return scatter(xp, how, math.prod(sizes), places @ strides(sizes), values).reshape(sizes)
+    return scatter(xp, how, math.prod(sizes), positions(xp, places, sizes), values).reshape(sizes)
 
 
 @host_kernel("SparseReduceSumSparse", "SparseReduceMaxSparse", widen=True)

@@ -9,6 +9,7 @@ import numpy as np
 from tailrace_tensors._kernels.sparse.indices import (
     check_bounds,
     check_order,
+    positions,
     require_sparse,
     scatter,
     strides,
@@ -31,11 +32,10 @@ def to_dense(
     if indices.ndim < 2:
         indices = indices.reshape(-1, 1)
     require_sparse(indices, values if values.ndim else indices[:, :1].sum(1), shape)
-    check_bounds(indices, shape)
     sizes = shape.tolist()
     require(min(sizes, default=0) >= 0, "output_shape has a negative size.")
-    places = indices @ strides(sizes)
-    if validate_indices and not (xp is np and (places[1:] > places[:-1]).all()):
+    places = positions(xp, indices, sizes)
+    if validate_indices and (xp is not np or np.count_nonzero(places[1:] <= places[:-1])):
         check_order(xp, indices)
     result = xp.full(math.prod(sizes), default, values.dtype)
     if xp is not np:
@@ -51,8 +51,7 @@ def add(xp: Namespace, indices: Array, values: Array, shape: Array, dense: Array
         len(shape) == dense.ndim and shape == np.array(dense.shape),
         f"the sparse tensor must have the dense one's shape, {list(dense.shape)}.",
     )
-    check_bounds(indices, shape)
-    places = indices @ strides(dense.shape)
+    places = positions(xp, indices, dense.shape)
     return dense + scatter(xp, "add", dense.size, places, values).reshape(dense.shape)
 
 

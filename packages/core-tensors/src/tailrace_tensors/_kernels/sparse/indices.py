@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Sequence
 
 import numpy as np
@@ -47,6 +48,15 @@ def strides(shape: Sequence[int]) -> Array:
     for axis in range(len(shape) - 1, 0, -1):
         steps[axis - 1] = steps[axis] * shape[axis]
     return np.array(steps, np.int64)
+
+
+def positions(xp: Namespace, indices: Array, shape: Sequence[int]) -> Array:
+    """The row-major position of each index, which must lie within `shape`."""
+    if xp is np and shape:
+        with contextlib.suppress(ValueError):  # The check below has the better message.
+            return np.ravel_multi_index(tuple(indices.T), shape)
+    check_bounds(indices, np.array(shape, np.int64))
+    return indices @ strides(shape)
 
 
 def row_major(xp: Namespace, indices: Array) -> Array:

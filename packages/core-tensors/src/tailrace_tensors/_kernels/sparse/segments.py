@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from tailrace_tensors._kernels.sparse.indices import check_bounds, scatter
+from tailrace_tensors._kernels.sparse.indices import check_bounds, positions, scatter
 from tailrace_tensors._kernels.strings.elements import scalar
 from tailrace_tensors._runtime import Array, Namespace, check, host_kernel, kernel, require
 
@@ -42,10 +42,9 @@ def reduce(
     if not ids.size:
         return xp.zeros((count, *data.shape[1:]), data.dtype)
     steps = ids[1:] - ids[:-1]
-    check(steps >= 0, "segment_ids must be sorted.")
-    check((ids[0] >= 0) & (ids[-1] < count), lambda: f"segment_ids must be in [0, {count}).")
-    check_bounds(indices, len(data))
-    rows = data.take(indices, 0)
+    check(steps.min(initial=ids[0]) >= 0, "segment_ids must be sorted and not negative.")
+    check(ids[-1] < count, "segment_ids must be below num_segments.")
+    rows = data.take(positions(xp, indices[:, None], data.shape[:1]), 0)
     if xp is not np:
         return _scaled(xp, op, scatter(xp, "add", count, ids, rows), ids)
     (ends,) = steps.nonzero()
@@ -53,7 +52,10 @@ def reduce(
         return rows
     starts = np.concatenate([[0], ends + 1])
     sums = np.zeros((count, *data.shape[1:]), data.dtype)
-    sums[ids[starts]] = np.add.reduceat(rows, starts)
+    if rows.size > 2**15 * len(starts):  # reduceat walks down each column, which is slow when long.
+        sums[ids[starts]] = [run.sum(0) for run in np.split(rows, starts[1:])]
+    else:
+        sums[ids[starts]] = np.add.reduceat(rows, starts)
     return _scaled(xp, op, sums, ids)
 
 

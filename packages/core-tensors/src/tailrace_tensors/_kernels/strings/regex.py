@@ -11,8 +11,8 @@ from tailrace_base.errors import InvalidArgumentError
 from tailrace_tensors._kernels.strings.elements import each, raw, scalar
 from tailrace_tensors._runtime import Array, Namespace, host_kernel
 
-# One class of ASCII characters, such as the punctuation that text models strip.
-_ASCII_CLASS = re.compile(rb"\[(?!\^)(?:[ -Z^-~]|\\[!-/:-@\[-`{-~])+\]")
+# One class of ASCII characters or a run of them, such as the punctuation that text models strip.
+_ASCII_CLASS = re.compile(rb"(?:\[(?!\^)(?:[ -Z^-~]|\\[!-/:-@\[-`{-~dsw])+\]|\\[dsw]|[\w ])(\+?)")
 
 
 @functools.lru_cache(maxsize=256)
@@ -40,9 +40,14 @@ def _replacer(pattern: bytes, rewrite: bytes, everywhere: bool) -> Callable[[byt
         pieces.append(literal.removeprefix(b"\\") if literal else int(group))
     if any(int(group) > regex.groups for group in re.findall(rb"\\(?:(\d)|.)", rewrite) if group):
         return bytes
-    if everywhere and not rewrite and _ASCII_CLASS.fullmatch(pattern):
+    if everywhere and b"\\" not in rewrite and (simple := _ASCII_CLASS.fullmatch(pattern)):
+        # A call of RE2 for each match is slow, so it only says which bytes the class holds.
         members = bytes(byte for byte in range(128) if regex.fullmatch(bytes([byte])))
-        return lambda text: text.translate(None, members)
+        if not rewrite:
+            return lambda text: text.translate(None, members)
+        return functools.partial(
+            re.compile(b"[%s]%s" % (re.escape(members), simple[1])).sub, rewrite
+        )
 
     def replace(text: bytes) -> bytes:
         parts, position, copied, last_end = [], 0, 0, -1

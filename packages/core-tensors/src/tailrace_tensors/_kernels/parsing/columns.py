@@ -2,26 +2,22 @@
 
 from __future__ import annotations
 
-import itertools
 import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from google.protobuf.message import DecodeError
 
 from tailrace_base.errors import InvalidArgumentError
-from tailrace_formats import DType, Shape
+from tailrace_formats import Shape
 from tailrace_tensors._kernels.ragged.splits import coordinates
 from tailrace_tensors._runtime import Array, require
-
-LISTS = {"string": "bytes_list", "float32": "float_list", "int64": "int64_list"}
 
 
 class Column(NamedTuple):
     """A feature's values end to end, how many each row has, and the rows that lack the feature."""
 
-    key: str
+    key: bytes
     values: Array
     lengths: list[int]
     missing: list[int]
@@ -68,32 +64,3 @@ class Column(NamedTuple):
         result = np.full((count, width), padding.ravel(), padding.dtype)
         result[coordinates(self.lengths)] = self.values
         return result.reshape(count, width // stride, *inner)
-
-
-def parse_all(message: Any, serialized: Sequence[bytes]) -> list[Any]:
-    """Each record as a `message`."""
-    parsed: list[Any] = []
-    try:
-        parsed += map(message.FromString, serialized)
-    except DecodeError:
-        raise InvalidArgumentError(
-            f"record {len(parsed)} is not a serialized {message.DESCRIPTOR.name}: it starts with "
-            f"{serialized[len(parsed)][:40]!r}."
-        ) from None
-    return parsed
-
-
-def column_of(key: str, dtype: DType, features: Sequence[Any]) -> Column:
-    """The column of these `Feature` messages. None and a feature of no kind are both missing."""
-    kind = LISTS[dtype.name]
-    rows = [() if x is None else getattr(x, kind).value[:] for x in features]
-    lengths, missing = list(map(len, rows)), []
-    if 0 in lengths:
-        for row, feature in enumerate(features):
-            if lengths[row]:
-                continue
-            if feature is None or not (found := feature.WhichOneof("kind")):
-                missing.append(row)
-            elif found != kind:
-                require(False, f"feature {key!r} must be a {kind}, but row {row} has a {found}.")
-    return Column(key, np.fromiter(itertools.chain.from_iterable(rows), dtype.np), lengths, missing)
