@@ -67,7 +67,7 @@ def _band_of(x: Array, k: Array, align: str) -> _Band:
 
 
 def _padding(value: Array, x: Array) -> Array:
-    return zero(x.dtype) if value is None else ranked(value, "padding_value", 0)
+    return zero(x.dtype) if value is None else value.reshape(())
 
 
 @kernel("MatrixDiag", "MatrixDiagV2", "MatrixDiagV3", static=("k", "num_rows", "num_cols"))
@@ -145,5 +145,5 @@ def diag(xp: Namespace, x: Array) -> Array:
 @kernel("DiagPart")
 def diag_part(xp: Namespace, x: Array) -> Array:
     half = x.shape[: x.ndim // 2]
-    require(half and x.shape == half * 2, f"the halves of shape {x.shape} must be the same.")
+    require(x.shape == half * 2, f"the halves of shape {x.shape} must be the same.")
     return x.reshape(math.prod(half), math.prod(half)).diagonal().reshape(half)

@@ -112,13 +112,15 @@ def scatter_into_zeros(
     xp: Namespace, indices: Array, updates: Array, shape: Array, *, bad_indices_policy: str
 ) -> Array:
     x = zeros(xp, sizes(shape), updates.dtype)
-    return scatter_nd(xp, x, indices, updates, "add", bad_indices_policy)
+    return tensor_scatter(xp, x, indices, updates, op="", bad_indices_policy=bad_indices_policy)
 
 
 @kernel("ScatterNdNonAliasingAdd", *(f"TensorScatter{word}" for word in COMBINERS))
 def tensor_scatter(
     xp: Namespace, x: Array, indices: Array, updates: Array, *, op: str, bad_indices_policy: str
 ) -> Array:
+    vector_ok = op == "ScatterNdNonAliasingAdd" or not indices.size
+    require(indices.ndim > 1 or vector_ok, "indices need a last axis that holds each position.")
     how = COMBINERS.get(op.removeprefix("TensorScatter"), "add")
     return scatter_nd(xp, x, indices, updates, how, bad_indices_policy)
 

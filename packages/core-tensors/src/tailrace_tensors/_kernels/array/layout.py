@@ -103,7 +103,9 @@ def invert_permutation(xp: Namespace, x: Array) -> Array:
 
 @kernel("ReverseV2", static=("axis",))
 def reverse(xp: Namespace, x: Array, axis: Array) -> Array:
-    return xp.flip(x, tuple(axis_of(a, x.ndim) for a in vector(axis, "axis"))) if x.ndim else x
+    if not x.ndim or not x.size:
+        return x
+    return xp.flip(x, tuple(axis_of(a, x.ndim) for a in vector(axis, "axis")))
 
 
 @kernel("Reverse", static=("dims",))

@@ -80,7 +80,7 @@ def zeros(xp: Namespace, shape: Sequence[int], dtype: np.dtype[Any]) -> Array:
 def updated(xp: Namespace, x: Array, index: Any, values: Array, how: str = "set") -> Array:
     """A copy of `x` with `values` at `index`. `how` names a method of JAX's `x.at[index]`."""
     if xp is not np:
-        return getattr(x.at[index], how)(values)
+        return getattr(x.at[index], "max" if how == "add" and x.dtype == bool else how)(values)
     x = x.copy()
     if how == "set":
         x[index] = values

@@ -11,7 +11,11 @@ import numpy as np
 from tailrace_tensors._kernels.array.operands import allocatable, axis_of, ranked, vector
 from tailrace_tensors._runtime import Array, Namespace, host_kernel, jax, kernel, require
 
-host_kernel("Where")(lambda xp, x: np.argwhere(x))
+
+@host_kernel("Where")
+def where(xp: Namespace, x: Array) -> Array:
+    require(x.ndim, "the condition must not be a scalar.")
+    return np.argwhere(x)
 
 
 @host_kernel("Unique", "UniqueV2", "UniqueWithCounts", "UniqueWithCountsV2")

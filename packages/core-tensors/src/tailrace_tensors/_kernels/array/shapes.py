@@ -21,7 +21,7 @@ from tailrace_tensors._kernels.array.operands import (
     vector,
     zeros,
 )
-from tailrace_tensors._runtime import Array, Namespace, kernel, require
+from tailrace_tensors._runtime import Array, Composite, Namespace, kernel, require
 from tailrace_tensors._runtime.backend import is_jax_array
 from tailrace_tensors._values.shapes import TensorShape
 
@@ -32,9 +32,13 @@ def identity(xp: Namespace, value: Any) -> Any:
     return value
 
 
+def _is_array(x: Any) -> bool:
+    return type(x) is np.ndarray or is_jax_array(x)
+
+
 @kernel("Shape", shape_only=True)
 def shape_of(xp: Namespace, x: Any) -> tuple[int, ...]:
-    return x.shape if type(x) is np.ndarray or is_jax_array(x) else ()
+    return x.shape if _is_array(x) else ()
 
 
 kernel("ShapeN", shape_only=True)(lambda xp, values: [shape_of(xp, x) for x in values])
@@ -52,7 +56,7 @@ def ensure_shape(xp: Namespace, x: Any, *, shape: Shape) -> Any:
 @kernel("Reshape", static=("shape",))
 def reshape(xp: Namespace, x: Array, shape: Array) -> Array:
     wanted = ranked(shape, "shape", 0, 1).ravel().tolist()
-    if -1 in wanted:  # Zeros are left out of the sum when both shapes have them: NumPy gives up.
+    if -1 in wanted:  # Zeros are left out of the count when both shapes have them: NumPy gives up.
         have = math.prod(filter(None, x.shape)) if 0 in wanted else x.size
         wanted[wanted.index(-1)] = have // abs(math.prod(filter(None, wanted)))
     if math.prod(wanted) != x.size or min(wanted, default=0) < 0:
@@ -98,11 +102,14 @@ def empty(xp: Namespace, shape: Array, *, dtype: DType) -> Array:
 
 
 @kernel("ZerosLike")
-def zeros_like(xp: Namespace, x: Any, *, T: DType) -> Any:
-    if T.is_numpy_compatible:
-        return zeros(xp, x.shape, x.dtype)
-    require(hasattr(x, "zeros_like"), f"{x!r} has no zero.")
-    return x.zeros_like(xp)
+def zeros_like(xp: Namespace, x: Any) -> Any:
+    """A list or an optional keeps its form, with zeros for the arrays in it."""
+    if isinstance(x, Composite):
+        fixed, values = x.parts()
+        return x.from_parts(fixed, [zeros_like(xp, value) for value in values])
+    if isinstance(x, tuple):
+        return tuple(zeros_like(xp, value) for value in x)
+    return zeros(xp, x.shape, x.dtype) if _is_array(x) else x
 
 
 @kernel("OnesLike")

@@ -60,8 +60,7 @@ def uniform_int(xp: Namespace, reserve: Reserve, dtype: Type, shape: Array, *end
     return bits.astype(dtype).reshape(sizes(shape))
 
 
-@sampler("RandomStandardNormal", "StatefulStandardNormal", "StatefulStandardNormalV2")
-@sampler(*_stateless("RandomNormal"))
+@sampler("RandomStandardNormal", "StatefulStandardNormalV2", *_stateless("RandomNormal"))
 def normal(xp: Namespace, reserve: Reserve, dtype: Type, shape: Array) -> Array:
     count = math.prod(sizes(shape))
     stream, even = reserve(count * BLOCKS_PER_NUMBER), count + count % 2
@@ -198,7 +197,4 @@ _register_with_jax(_binomial, (), ("StatelessRandomBinomial", "StatefulRandomBin
 
 @xla_kernel("RandomGammaGrad")
 def gamma_grad(xp: Namespace, alpha: Array, sample: Array) -> Array:
-    """How a sample moves with `alpha` while its quantile stays put."""
-    a, x = xp.broadcast_arrays(alpha.astype(_DOUBLE), sample.astype(_DOUBLE))
-    density = xp.exp((a - 1) * xp.log(x) - x - lax.lgamma(a))
-    return xp.where(x == 0, 0, -lax.igamma_grad_a(a, x) / density)
+    return lax.random_gamma_grad(*xp.broadcast_arrays(alpha, sample))

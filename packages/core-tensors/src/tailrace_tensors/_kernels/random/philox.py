@@ -45,7 +45,11 @@ def blocks(xp: Namespace, stream: Array, offsets: Array) -> Array:
         (low0, high0), (low1, high1) = _halves(a * _MULTIPLIERS[0]), _halves(c * _MULTIPLIERS[1])
         a, b, c, d = high1 ^ b ^ k0, low1, high0 ^ d ^ k1, low0
         k0, k1 = k0 + _KEY_STEPS[0], k1 + _KEY_STEPS[1]
-    return xp.stack([a, b, c, d], -1)
+    if xp is np:
+        return np.stack([a, b, c, d], -1)
+    # XLA would compile the rounds again for each part of a stack.
+    a, b, c, d, i = a[..., None], b[..., None], c[..., None], d[..., None], xp.arange(4)
+    return xp.where(i < 2, xp.where(i == 0, a, b), xp.where(i == 2, c, d))
 
 
 def words(xp: Namespace, stream: Array, count: int) -> Array:

@@ -147,15 +147,11 @@ def _adadelta(xp: Namespace, _: bool, *inputs: Array) -> Values:
 
 @_rule("Ftrl", "FtrlV2")
 def _ftrl(xp: Namespace, times_lr: bool, *inputs: Array) -> Values:
-    var, squares, linear, grad, lr, l1, l2, *extra, power = inputs
-    shrinkage = sum(extra)
-    check((lr >= 0) if times_lr else (lr > 0), lambda: f"lr must be positive, but is {lr}.")
-    check((l1 >= 0) & (l2 >= 0) & (shrinkage >= 0), "l1, l2 and l2_shrinkage must not be negative.")
-    check(power <= 0, lambda: f"lr_power must not be positive, but is {power}.")
+    var, squares, linear, grad, lr, l1, l2, *shrinkage, power = inputs
     times, over = (lr, 1) if times_lr else (1, lr)
     before, squares = squares**-power, squares + grad * grad
     after = squares**-power
-    linear = linear + (grad + 2 * shrinkage * var) * times - (after - before) / over * var
+    linear = linear + (grad + 2 * sum(shrinkage) * var) * times - (after - before) / over * var
     var = -_shrink(xp, linear, l1 * times) / (after / over + 2 * l2 * times)
     return xp.where(abs(linear) > l1 * times, var, 0), squares, linear
 
