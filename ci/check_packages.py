@@ -64,7 +64,7 @@ def import_faults(package: Path, providers: dict[str, list[str]]) -> Iterator[st
             fault = f"{path.relative_to(package).as_posix()} imports {name}"
             if declared.isdisjoint(map(canonicalize_name, providers.get(top, []))):
                 yield f"{fault}, which no declared dependency provides"
-            if top in siblings and any(part.startswith("_") for part in rest):
+            if top in siblings and any(p.startswith("_") and not p.endswith("__") for p in rest):
                 yield f"{fault}, which is private to a sibling"
 
 

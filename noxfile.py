@@ -1,0 +1,115 @@
+"""The checks, each in an environment of its own. `nox` alone runs tests, lint and types.
+
+The commands are in ci/steps.py. Arguments after `--` go to the session's main command.
+"""
+
+import os
+import secrets
+import sys
+import tempfile
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+import nox
+
+sys.path.insert(0, str(Path(__file__).resolve().parent / "ci"))
+
+import steps
+from steps import Command, command, scorer
+
+nox.options.sessions = ["tests", "lint", "types"]
+nox.options.reuse_venv = "yes"
+
+TENSORFLOW = "tensorflow-cpu==2.21.0"
+MODEL_MAKERS = ["keras==3.16.0", "transformers==4.49.0", "pillow"]
+LARGE_MODELS = Path(os.environ.get("TAILRACE_LARGE_MODELS", steps.ROOT / ".nox/large-models"))
+
+
+def run(session: nox.Session, commands: Iterable[Command]) -> None:
+    for words, environment in commands:
+        session.run(*words, env=environment, external=True)
+
+
+def need_scorers(session: nox.Session) -> None:
+    if not steps.SCORERS.is_dir():
+        session.skip(f"there is no conformance suite at {steps.SCORERS}")
+
+
+def add_session(step: Callable[[list[str]], list[Command]]) -> None:
+    def session(session: nox.Session) -> None:
+        session.install(*steps.INSTALL)
+        run(session, step(session.posargs))
+
+    session.__doc__ = step.__doc__
+    nox.session(session, name=step.__name__)
+
+
+add_session(steps.tests)
+add_session(steps.lint)
+add_session(steps.types)
+
+
+@nox.session
+@nox.parametrize(
+    ("step", "mode"),
+    [nox.param(steps.models, mode, id=f"models-{mode}") for mode in ("auto", "always", "never")]
+    + [nox.param(steps.ops, "auto", id="ops")],
+)
+def conformance(session: nox.Session, step: Callable[..., list[Command]], mode: str) -> None:
+    """Score the model corpus under each TAILRACE_COMPILE, and the op corpus."""
+    need_scorers(session)
+    session.install(*steps.EDITABLE)
+    session.env["TAILRACE_COMPILE"] = mode
+    run(session, step(session.posargs))
+
+
+@nox.session
+def oracle(session: nox.Session) -> None:
+    """Compare with TensorFlow itself, on fresh random inputs."""
+    session.install(TENSORFLOW, *steps.INSTALL)
+    seed = os.environ.get("TAILRACE_TEST_SEED") or str(secrets.randbelow(2**31))
+    session.log(f"To repeat this run, set TAILRACE_TEST_SEED={seed}")
+    suites = ["packages/core-tensors/tests/test_ops.py", "packages/graphs/tests/oracle"]
+    with tempfile.TemporaryDirectory() as answers:
+        session.env |= {"TAILRACE_TEST_SEED": seed, "TAILRACE_TEST_ANSWERS": answers}
+        run(session, [command("python", "tools/record_answers.py")])
+        run(session, steps.tests([*filter(os.path.exists, suites), *session.posargs]))
+
+
+def tensorflow_python(session: nox.Session) -> Path:
+    """An interpreter with TensorFlow and without tailrace, so that neither slows the other."""
+    if given := os.environ.get("TAILRACE_PEER_PYTHON"):
+        return Path(given)
+    folder = steps.ROOT / ".nox/tensorflow"
+    python = folder / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+    install = (python, "-m", "pip", "install", "--quiet")
+    run(session, [] if python.exists() else [command("python", "-m", "venv", folder)])
+    run(session, [command(*install, TENSORFLOW, *MODEL_MAKERS)])
+    # With its dependencies, tf-keras would bring a second TensorFlow.
+    run(session, [command(*install, "--no-deps", "tf-keras==2.21.0")])
+    return python
+
+
+@nox.session
+def bench(session: nox.Session) -> None:
+    """Measure speed, start-up, memory and load time beside TensorFlow. Run nothing else."""
+    need_scorers(session)
+    session.install(*steps.EDITABLE)
+    peer = tensorflow_python(session)
+    if not LARGE_MODELS.exists():
+        unfinished = LARGE_MODELS.with_name(f"{LARGE_MODELS.name}.partial")
+        run(session, [scorer("make_large_models.py", unfinished, python=peer)])
+        unfinished.rename(LARGE_MODELS)
+    speed = ("score_speed.py", "--peer", peer, "--large", LARGE_MODELS, "--group")
+    resnet = LARGE_MODELS / "resnet50/model"
+    run(
+        session,
+        [
+            scorer(*speed, "models", *session.posargs),
+            scorer(*speed, "startup", *session.posargs),
+            command("python", "tools/benchmarks/peak_memory.py", resnet),
+            command(peer, "tools/benchmarks/peak_memory.py", resnet, "--module", "tensorflow"),
+            command("python", "tools/benchmarks/load_time.py"),
+            command(peer, "tools/benchmarks/load_time.py", "--module", "tensorflow"),
+        ],
+    )
