@@ -44,7 +44,7 @@ def set_up() -> None:
     found = STAMP.read_text().split() if STAMP.exists() and program("python").exists() else []
     if found == [place, wanted]:
         return
-    print(f"Installing into {VENV}; the first time takes a minute or two.", file=sys.stderr)
+    print(f"Installing into {VENV}; the first time takes a few minutes.", file=sys.stderr)
     if place not in found:
         clear = ["--clear"] if found else []  # Never empty an environment that someone else made.
         if subprocess.call([sys.executable, "-m", "venv", *clear, str(VENV)]):
