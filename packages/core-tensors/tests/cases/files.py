@@ -21,6 +21,15 @@ def matching(ops, folder):
     return text([Path(path.decode()).name for path in paths.numpy()])
 
 
+def written(name, prefix=""):
+    def run(ops, folder):
+        for contents in ["longer at first", b"\xff\n\0"]:
+            ops.WriteFile(filename=f"{prefix}{folder}/{name}", contents=contents)
+        return text(Path(folder, name).read_bytes())
+
+    return in_folder(f"WriteFile-{prefix}{name}", run)
+
+
 def merged(*tags):
     def run(tf):
         inputs = [tf.raw_ops.ScalarSummary(tags=tag, values=1.0) for tag in tags]
@@ -34,6 +43,10 @@ CASES = [
     in_folder("ReadFile-missing", lambda ops, folder: ops.ReadFile(filename=f"{folder}/none")),
     in_folder("ReadFile-folder", lambda ops, folder: ops.ReadFile(filename=folder)),
     Case("ReadFile", "vector", filename=text(["a", "b"])),
+    written("new/folder/*.txt"),
+    written("a.txt", "file://"),
+    written("."),
+    written("a.txt/b"),
     in_folder("MatchingFiles-patterns", matching),
     Case("ScalarSummary", "vector", tags=text(["a", "é"]), values=f64([0, 1.5])),
     Case("ScalarSummary", "shapes-differ", tags=text(["a"]), values=i32(1)),

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import os
+import pathlib
 
 import numpy as np
 
+from tailrace_base.errors import FailedPreconditionError, PermissionDeniedError
 from tailrace_filesystems import gfile, read_bytes
 from tailrace_tensors._kernels.strings.elements import scalar
 from tailrace_tensors._runtime import Array, Effect, Namespace, host_kernel, require
@@ -19,6 +21,25 @@ def path_of(filename: Array) -> str:
 @host_kernel("ReadFile", effect=Effect.READS)
 def read_file(xp: Namespace, filename: Array) -> bytes:
     return read_bytes(path_of(filename))
+
+
+@host_kernel("WriteFile", effect=Effect.WRITES)
+def write_file(xp: Namespace, filename: Array, contents: Array) -> None:
+    """Missing folders are made."""
+    path, data = path_of(filename), scalar(contents, "contents")
+    gfile.makedirs(os.path.dirname(path) or ".")
+    try:
+        if "://" in path:
+            import fsspec
+
+            filesystem, name = fsspec.url_to_fs(path)
+            filesystem.pipe_file(name, data)
+        else:
+            pathlib.Path(path).write_bytes(data)
+    except OSError as error:
+        denied = isinstance(error, PermissionError)
+        kind = PermissionDeniedError if denied else FailedPreconditionError
+        raise kind(f"{path}: {error.strerror or error}") from None
 
 
 @host_kernel("MatchingFiles", effect=Effect.READS)

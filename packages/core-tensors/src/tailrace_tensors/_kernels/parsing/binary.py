@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import zlib
+from typing import Any
 
 import numpy as np
 
@@ -57,7 +58,9 @@ def decompress(xp: Namespace, strings: Array, *, compression_type: str) -> Array
     def unzstd(data: bytes) -> bytes:
         import cramjam
 
-        room = np.empty(min(len(data) * 2**15, MAX_TENSOR_BYTES), np.uint8)  # Untouched, so free.
+        room: Array = np.empty(
+            min(len(data) * 2**15, MAX_TENSOR_BYTES), np.uint8
+        )  # Untouched, so free.
         try:
             return room[: cramjam.zstd.decompress_into(data, room)].tobytes()
         except cramjam.DecompressionError as error:
@@ -65,7 +68,7 @@ def decompress(xp: Namespace, strings: Array, *, compression_type: str) -> Array
                 f"the input is not ZSTD data within 2 GiB: {error}"
             ) from None
 
-    methods = {"": bytes, "ZLIB": expand, "GZIP": expand, "ZSTD": unzstd}
+    methods: dict[str, Any] = {"": bytes, "ZLIB": expand, "GZIP": expand, "ZSTD": unzstd}
     require(compression_type in methods, f"compression_type must be one of {list(methods)}.")
     try:
         return each(methods[compression_type], strings)

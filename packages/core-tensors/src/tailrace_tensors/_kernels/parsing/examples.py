@@ -210,14 +210,22 @@ def parse_sequence_example(
         keys = list(map(_keys, [*given[:2], (), *given[2:], ()]))
         optional = list(map(set(_keys(may_lack)).__contains__, keys[4]))
     context = Wanted(
-        *(keys[0], context_sparse_types),
-        *(keys[1], Tcontext_dense, context_dense_shapes),
-        *(keys[2], context_ragged_value_types),
+        keys[0],
+        context_sparse_types,
+        keys[1],
+        Tcontext_dense,
+        context_dense_shapes,
+        keys[2],
+        context_ragged_value_types,
     )
     lists = Wanted(
-        *(keys[3], feature_list_sparse_types),
-        *(keys[4], feature_list_dense_types, feature_list_dense_shapes),
-        *(keys[5], feature_list_ragged_value_types),
+        keys[3],
+        feature_list_sparse_types,
+        keys[4],
+        feature_list_dense_types,
+        feature_list_dense_shapes,
+        keys[5],
+        feature_list_ragged_value_types,
     )
     first = _features(serialized, names, context, defaults)
     second = _feature_lists(serialized, lists, optional)

@@ -71,11 +71,11 @@ def to_sparse(xp: Namespace, nested: list[Array], values: Array) -> tuple[Array,
     return np.stack(columns, 1), values.ravel(), shape
 
 
-def _partition(kind: str, tensor: Array) -> tuple[Array, Array]:
-    """The row and the position of each item that a partition divides."""
+def _partition(kind: str, tensor: Array, most: int) -> tuple[Array, Array]:
+    """The row and the position of each item that a partition divides, up to `most` items."""
     require_rank(tensor, 1, "a row partition")
     if kind == "ROW_SPLITS":
-        return coordinates(require_splits(tensor, tensor[-1]) if tensor.size else tensor)
+        return coordinates(require_splits(tensor, min(tensor[-1], most)) if tensor.size else tensor)
     if kind != "VALUE_ROWIDS":
         require(False, f"a row partition must be ROW_SPLITS or VALUE_ROWIDS, but is {kind}.")
     falls = tensor.size and (tensor[0] < 0 or np.count_nonzero(tensor[1:] < tensor[:-1]))
@@ -103,8 +103,9 @@ def to_dense(
     require(values.ndim and kinds and count >= 0, "the values or the row partitions are missing.")
     places: list[Array] = []  # Each item's coordinate along each dimension so far.
     natural, items = [count], count
+    most = max(map(len, [values, *partitions]))
     for kind, tensor in zip(kinds, partitions):
-        rows, positions = _partition(kind, tensor)
+        rows, positions = _partition(kind, tensor, most)
         require(not rows.size or rows[-1] < items, "a partition has more rows than there are.")
         places = [*([place[rows] for place in places] or [rows]), positions]
         natural.append(int(positions.max(initial=-1)) + 1)

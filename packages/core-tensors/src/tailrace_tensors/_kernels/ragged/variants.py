@@ -48,7 +48,8 @@ def to_variant(xp: Namespace, nested: list[Array], values: Array, *, batched_inp
         return whole
     require(values.ndim, "a scalar has no rows.")
     if not nested:
-        return np.fromiter((Ragged([], values[row, ...]) for row in range(len(values))), object)
+        rows = (Ragged([], values[row, ...]) for row in range(len(values)))
+        return np.fromiter(rows, object, len(values))
     return np.fromiter(itertools.starmap(whole.row, itertools.pairwise(nested[0])), object)
 
 

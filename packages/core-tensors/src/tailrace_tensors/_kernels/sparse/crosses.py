@@ -84,7 +84,7 @@ def _hashed(columns: Sequence[Column], buckets: int, key: int | None = None) -> 
     """Fingerprints folded from the left, starting with the key if there is one."""
     codes = [(fingerprints(x) if x.dtype.hasobject else x.view(np.uint64), n) for x, n in columns]
     picked, lengths = _combinations(codes)
-    state = picked.pop(0) if key is None else key & MASK
+    state: Array = picked.pop(0) if key is None else key & MASK
     multiplier, shift = np.array(MULTIPLIER, np.uint64), np.array(47, np.uint64)
     for code in picked:
         code = code * multiplier
