@@ -71,7 +71,7 @@ def oracle(session: nox.Session) -> None:
     session.log(f"To repeat this run, set TAILRACE_TEST_SEED={seed}")
     suites = ["packages/core-tensors/tests/test_ops.py", "packages/graphs/tests/oracle"]
     with tempfile.TemporaryDirectory() as answers:
-        session.env |= {"TAILRACE_TEST_SEED": seed, "TAILRACE_TEST_ANSWERS": answers}
+        session.env.update(TAILRACE_TEST_SEED=seed, TAILRACE_TEST_ANSWERS=answers)
         run(session, [command("python", "tools/record_answers.py")])
         run(session, steps.tests([*filter(os.path.exists, suites), *session.posargs]))
 
