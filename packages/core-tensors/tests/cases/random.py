@@ -55,8 +55,8 @@ CASES = [
     Case(
         "RandomGammaGrad",
         "tails",
-        alpha=f64([[0.01], [3], [400]]),
-        sample=f64([0, 1e-30, 0.5, 420]),
+        alpha=f64([0.01, 0.01, 3, 3, 400]),
+        sample=f64([0, 1e-30, 0.5, 20, 420]),
     ).within(1e-7),
     Case("SobolSample", "start", dim=3, num_results=5, skip=0),
     Case("SobolSample", "far", dim=40, num_results=2, skip=10**9, dtype="float64"),

@@ -12,7 +12,15 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from tailrace_tensors._kernels.array.operands import allocatable, ranked, sizes
-from tailrace_tensors._kernels.random import philox
+from tailrace_tensors._kernels.random.philox import (
+    blocks,
+    interleaved,
+    numbers,
+    per_block,
+    to_normal,
+    to_uniform,
+    to_unsigned,
+)
 from tailrace_tensors._kernels.random.sources import BLOCKS_PER_NUMBER, Reserve, sampler
 from tailrace_tensors._runtime import (
     Array,
@@ -26,58 +34,53 @@ from tailrace_tensors._runtime import (
 )
 
 Type: TypeAlias = np.dtype[Any]
-_DOUBLE = np.dtype(np.float64)
+_DOUBLE, _WORD = np.dtype(np.float64), np.dtype(np.uint32)
 
 
 def _stateless(name: str) -> tuple[str, str]:
     return f"Stateless{name}", f"Stateless{name}V2"
 
 
-def _words(xp: Namespace, reserve: Reserve, dtype: Type, shape: tuple[int, ...]) -> Array:
-    count = math.prod(shape)
-    return philox.words(xp, reserve(count * BLOCKS_PER_NUMBER), count * philox.words_for(dtype))
-
-
-def _uniform(xp: Namespace, reserve: Reserve, dtype: Type, shape: tuple[int, ...]) -> Array:
-    return philox.to_uniform(_words(xp, reserve, dtype, shape), dtype).reshape(shape)
+def _draw(xp: Namespace, reserve: Reserve, dtype: Type, shape: Array, kind: Any) -> Array:
+    wanted = sizes(shape)
+    return numbers(xp, reserve(math.prod(wanted) * BLOCKS_PER_NUMBER), wanted, dtype, kind)
 
 
 @sampler("RandomUniform", "StatefulUniform", *_stateless("RandomUniform"))
 def uniform(xp: Namespace, reserve: Reserve, dtype: Type, shape: Array) -> Array:
-    return _uniform(xp, reserve, dtype, sizes(shape))
-
-
-@sampler("RandomUniformInt", "StatefulUniformInt", *_stateless("RandomUniformInt"))
-@sampler("StatefulUniformFullInt", *_stateless("RandomUniformFullInt"))
-def uniform_int(xp: Namespace, reserve: Reserve, dtype: Type, shape: Array, *ends: Array) -> Array:
-    dtype = ends[0].dtype if ends else dtype
-    if ends:
-        low, high = (ranked(end, "a limit", 0) for end in ends)
-        check((low < high) | (0 in shape), lambda: f"minval {low} must be below maxval {high}.")
-    bits = philox.to_unsigned(_words(xp, reserve, dtype, sizes(shape)), dtype)
-    if ends:
-        bits = low.astype(bits.dtype) + bits % (high.astype(bits.dtype) - low.astype(bits.dtype))
-    return bits.astype(dtype).reshape(sizes(shape))
+    return _draw(xp, reserve, dtype, shape, to_uniform)
 
 
 @sampler("RandomStandardNormal", "StatefulStandardNormalV2", *_stateless("RandomNormal"))
 def normal(xp: Namespace, reserve: Reserve, dtype: Type, shape: Array) -> Array:
-    count = math.prod(sizes(shape))
-    stream, even = reserve(count * BLOCKS_PER_NUMBER), count + count % 2
-    bits = philox.words(xp, stream, even * philox.words_for(dtype))
-    return philox.to_normal(xp, bits, dtype)[:count].reshape(sizes(shape))
+    return _draw(xp, reserve, dtype, shape, to_normal)
+
+
+@sampler("StatefulUniformFullInt", *_stateless("RandomUniformFullInt"))
+def any_int(xp: Namespace, reserve: Reserve, dtype: Type, shape: Array) -> Array:
+    return _draw(xp, reserve, dtype, shape, to_unsigned)
+
+
+@sampler("RandomUniformInt", "StatefulUniformInt", *_stateless("RandomUniformInt"))
+def uniform_int(
+    xp: Namespace, reserve: Reserve, _: Type, shape: Array, low: Array, high: Array
+) -> Array:
+    ordered = ranked(low, "minval", 0) < ranked(high, "maxval", 0)
+    check(ordered | (0 in shape), lambda: f"minval {low} must be below maxval {high}.")
+    bits = any_int(xp, reserve, low.dtype, shape)
+    return low + (bits % (high - low).astype(bits.dtype)).astype(low.dtype)
 
 
 @sampler("TruncatedNormal", "StatefulTruncatedNormal", *_stateless("TruncatedNormal"))
 def truncated_normal(xp: Namespace, reserve: Reserve, dtype: Type, shape: Array) -> Array:
     """Each block of results has its own stretch of the stream, and skips values beyond 2."""
-    count, width = math.prod(sizes(shape)), 4 // philox.words_for(dtype)
+    count, width = math.prod(sizes(shape)), per_block(dtype)
     stream = reserve(count * BLOCKS_PER_NUMBER)
     starts = xp.arange(-(-count // width))[:, None] * (width * BLOCKS_PER_NUMBER // 4)
 
     def candidates(starts: Array, tries: int) -> Array:
-        bits = philox.blocks(xp, stream, starts + xp.arange(tries)).ravel()
-        return philox.to_normal(xp, bits, dtype).reshape(len(starts), tries * width)
+        lanes = to_normal(xp, blocks(stream, starts + xp.arange(tries)), dtype)
+        return interleaved(xp, lanes).reshape(len(starts), tries * width)
 
     def accepted(starts: Array) -> Array:
         values = candidates(starts, 16 // width)  # These fall short twice in 10**15 times.
@@ -102,7 +105,7 @@ def multinomial(xp: Namespace, reserve: Reserve, _: Type, logits: Array, samples
     stream = reserve(rows * -(-shape[1] // 4) * 8 * BLOCKS_PER_NUMBER)
     logits = xp.where(xp.isfinite(logits), logits.astype(_DOUBLE), -np.inf)
     totals = xp.nan_to_num(xp.exp(logits - logits.max(1, keepdims=True))).cumsum(1)
-    wanted = _uniform(xp, lambda _: stream, _DOUBLE, shape) * totals[:, -1:]
+    wanted = numbers(xp, stream, shape, _DOUBLE, to_uniform) * totals[:, -1:]
     if xp is np:
         return np.reshape([t.searchsorted(w, "right") for t, w in zip(totals, wanted)], shape)
     return jax.vmap(lambda t, w: t.searchsorted(w, "right"))(totals, wanted)
@@ -114,7 +117,8 @@ def shuffle(xp: Namespace, reserve: Reserve, _: Type, x: Array) -> Array:
     if not x.ndim or len(x) < 2 or not x.size:
         return x
     places = xp.arange(len(x) - 1)
-    partners = places + philox.words(xp, reserve((len(x) + 2) // 4), len(x) - 1) % (len(x) - places)
+    words = numbers(xp, reserve((len(x) + 2) // 4), places.shape, _WORD, to_unsigned)
+    partners = places + words % (len(x) - places)
     if xp is np:
         order = list(range(len(x)))
         for i, j in enumerate(partners.tolist()):
@@ -142,7 +146,7 @@ def _within(xp: Namespace, u: Array, mean: Array, scale: Array, low: Array, high
 
 @sampler("StatelessParameterizedTruncatedNormal")
 def cut_normal(xp: Namespace, reserve: Reserve, _: Type, shape: Array, *settings: Array) -> Array:
-    u = _uniform(xp, reserve, _DOUBLE, sizes(shape))
+    u = uniform(xp, reserve, _DOUBLE, shape)
     return _within(xp, u, *(xp.broadcast_to(x, u.shape) for x in settings))
 
 
@@ -150,7 +154,7 @@ def cut_normal(xp: Namespace, reserve: Reserve, _: Type, shape: Array, *settings
 def cut_normal_rows(
     xp: Namespace, reserve: Reserve, _: Type, shape: Array, *settings: Array
 ) -> Array:
-    u = _uniform(xp, reserve, _DOUBLE, sizes(shape)).T
+    u = uniform(xp, reserve, _DOUBLE, shape).T
     require(u.ndim, "shape must not be empty.")
     rows = (xp.broadcast_to(ranked(x, "a parameter", 0, 1), u.shape[-1:]) for x in settings)
     return _within(xp, u, *rows).T
@@ -158,7 +162,8 @@ def cut_normal_rows(
 
 def _jax_key(xp: Namespace, reserve: Reserve, shape: tuple[int, ...]) -> Array:
     stream = reserve(math.prod(allocatable(shape)) * BLOCKS_PER_NUMBER)
-    return jax.random.wrap_key_data(philox.words(xp, stream, 2), impl="threefry2x32")
+    words = numbers(xp, stream, (2,), _WORD, to_unsigned)
+    return jax.random.wrap_key_data(words, impl="threefry2x32")
 
 
 def _gamma(xp: Namespace, reserve: Reserve, shape: tuple[int, ...], alpha: Array) -> Array:

@@ -13,7 +13,7 @@ import numpy as np
 
 from tailrace_formats import DType, dtypes, schemas
 from tailrace_tensors._kernels.array.operands import ranked, sizes
-from tailrace_tensors._kernels.random.philox import blocks, joined, skipped
+from tailrace_tensors._kernels.random.philox import numbers, skipped, to_unsigned
 from tailrace_tensors._kernels.state.variables import read
 from tailrace_tensors._runtime import Array, Cell, Effect, Namespace, host_kernel, kernel, require
 
@@ -35,8 +35,8 @@ def _require_philox(algorithm: Array) -> None:
 def _from_seed(xp: Namespace, seed: Array) -> Array:
     require(seed.shape == (2,), f"seed must have shape [2], but has shape {list(seed.shape)}.")
     stream = xp.append(seed.astype(np.int64).astype(np.uint64), _SCRAMBLING_KEY)
-    mixed = blocks(xp, stream, np.zeros(1))[0]
-    return xp.append(np.uint64(0), joined(mixed[::2], mixed[1::2])[::-1])
+    mixed = numbers(xp, stream, (2,), stream.dtype, to_unsigned)
+    return xp.append(np.uint64(0), mixed[::-1])
 
 
 def _from_key(xp: Namespace, key: Array, counter: Array, algorithm: Array) -> Array:
