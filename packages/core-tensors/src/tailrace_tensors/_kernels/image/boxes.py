@@ -26,7 +26,7 @@ def draw_boxes(xp: Namespace, images: Array, boxes: Array, colours: Array = None
     if colours is None or not colours.size:
         colours = np.array([list(colour) for colour in _PALETTE.split()], np.float32) / 2
     require(colours.ndim == 2 and colours.shape[1] >= channels, f"colors need {channels} columns.")
-    edges = xp.trunc(boxes * (np.float32([height, width] * 2) - 1))
+    edges = xp.trunc(boxes * np.array([height - 1, width - 1] * 2, np.float32))
     y, x = np.arange(height)[:, None, None], np.arange(width)[:, None]
     for i in range(boxes.shape[1]):
         top, left, bottom, right = edges[:, i].T[..., None, None, None]
@@ -40,7 +40,7 @@ def _random_crop(
     words: Iterator[int], size: Sequence[int], areas: Array, aspects: Array
 ) -> list[int] | None:
     """One attempt at a box, in pixels, whose area and aspect ratio are within their ranges."""
-    unit = philox.to_uniform(np.uint32([next(words)]), np.dtype(np.float32))[0]
+    unit = philox.to_uniform(np, [np.uint32(next(words))], np.dtype(np.float32))[0]
     aspect, (full_height, full_width) = unit * (aspects[1] - aspects[0]) + aspects[0], size
     least, most = areas * full_width * full_height
     height, tallest = (round(np.sqrt(area / aspect)) for area in (least, most))
@@ -75,7 +75,7 @@ def distorted_box(
     """A random box that covers enough of one of `boxes`, or failing that the whole image."""
     *given, source = inputs
     covered = np.float32(given[0] if given else min_object_covered)
-    areas, aspects = np.float32(area_range), np.float32(aspect_ratio_range)
+    areas, aspects = (np.array(ends, np.float32) for ends in (area_range, aspect_ratio_range))
     require_shape((3,), image_size=image_size)
     require_shape((2,), area_range=areas, aspect_ratio_range=aspects)
     require_shape((None, None, 4), bounding_boxes=boxes)
@@ -90,17 +90,16 @@ def distorted_box(
         "there is no bounding box: give one, or set use_image_if_no_bounding_boxes.",
     )
     size, attempts = image_size[:2].tolist(), min(max_attempts, MAX_ATTEMPTS)
-    extent = np.float32(size * 2)
-    objects = np.trunc(
-        (boxes.reshape(-1, 4) if boxes.size else np.float32([[0, 0, 1, 1]])) * extent
-    )
+    extent = np.array(size * 2, np.float32)
+    objects = np.trunc((boxes.reshape(-1, 4) if boxes.size else np.array([[0, 0, 1, 1]])) * extent)
     object_areas = (objects[:, 2:] - objects[:, :2]).prod(1)
     if op.startswith("Stateless"):
         key, counter, _ = key_and_counter(np, source)
         stream = np.append(counter, key)
     else:
-        stream, source[:] = source.copy(), philox.skipped(np, source, [attempts])
-    words = iter(philox.words(np, stream, 4 * attempts).tolist())
+        stream, source[:] = source.copy(), philox.skipped(np, source, attempts)
+    drawn = philox.numbers(np, stream, (4 * attempts,), np.dtype(np.uint32), philox.to_unsigned)
+    words = iter(drawn.tolist())
     for _ in range(attempts):
         if box := _random_crop(words, size, areas, aspects):
             sides = np.minimum(objects[:, 2:], box[2:]) - np.maximum(objects[:, :2], box[:2])
@@ -111,7 +110,7 @@ def distorted_box(
         box = [0, 0, *size]
     top, left, bottom, right = box
     sizes = np.array([bottom - top, right - left, -1])
-    return np.array([top, left, 0]), sizes, [[np.float32(box) / extent]]
+    return np.array([top, left, 0]), sizes, [[box / extent]]
 
 
 host_kernel("StatelessSampleDistortedBoundingBox")(distorted_box)

@@ -4,14 +4,18 @@ from __future__ import annotations
 
 import numpy as np
 
+from tailrace_base.errors import FailedPreconditionError, InvalidArgumentError
 from tailrace_tensors._kernels.nn.operands import require_rank
 from tailrace_tensors._runtime import Array, Namespace, kernel, require
 
 
 def _planes(images: Array, rank: int = 1) -> tuple[Array, Array, Array]:
+    """The three channels. The conversions, whose rank is 1, raise another class than the rest."""
+    require(images.ndim >= rank, f"images must have at least {rank} axes, not {images.ndim}.")
     require(
-        images.ndim >= rank and images.shape[-1] == 3,
-        f"images must have at least {rank} axes and 3 channels, not shape {list(images.shape)}.",
+        images.shape[-1] == 3,
+        f"images must have 3 channels, not shape {list(images.shape)}.",
+        FailedPreconditionError if rank == 1 else InvalidArgumentError,
     )
     return images[..., 0], images[..., 1], images[..., 2]
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from tailrace_base.errors import OutOfRangeError
 from tailrace_tensors._kernels.array.operands import allocatable
 from tailrace_tensors._kernels.nn.operands import require_rank, require_shape, sizes
 from tailrace_tensors._runtime import (
@@ -43,7 +44,9 @@ def _crop(
     batch, height, width, channels = images.shape
     require(min(height, width, *size) > 0, "the images and the crops must not be empty.")
     allocatable((len(boxes), *size, channels))
-    check((owners >= 0) & (owners < batch), f"box_ind must be within [0, {batch}).")
+    check(
+        (owners >= 0) & (owners < batch), f"box_ind must be within [0, {batch}).", OutOfRangeError
+    )
     check(xp.isfinite(boxes), "boxes must be finite.")
     y = _samples(xp, boxes[:, 0:1], boxes[:, 2:3], height, size[0])[:, :, None]
     x = _samples(xp, boxes[:, 1:2], boxes[:, 3:4], width, size[1])[:, None, :]

@@ -29,6 +29,7 @@ _SIGNATURES = {
     b"RIFF": "WebP",
 }
 _CHANNELS = {"JPEG": (1, 3), "PNG": (1, 3, 4), "GIF": (3,), "BMP": (3, 4), "WebP": (3, 4)}
+_JPEG_END = b"\xff\xd9"
 _LUMA = np.array([9797, 19234, 3737], np.uint32)  # libpng's weights, in 32768ths.
 
 
@@ -49,8 +50,19 @@ def _require_size(*shape: int) -> None:
     )
 
 
+def _jpeg(data: bytes, channels: int, ratio: int, **speed: bool) -> Array:
+    import simplejpeg
+
+    height, width, colours, _ = simplejpeg.decode_jpeg_header(data)
+    _require_size(height, width, 1 if colours == "Gray" else 3)
+    gray = channels == 1 or (not channels and colours == "Gray")
+    smallest = {"min_height": -(-height // ratio), "min_width": -(-width // ratio)}
+    options = speed | smallest if ratio > 1 else speed
+    return simplejpeg.decode_jpeg(data, "GRAY" if gray else "RGB", **options)
+
+
 def _unusual_jpeg(data: bytes, channels: int, ratio: int) -> Array:
-    """simplejpeg refuses all but the common samplings of colour, and Pillow has no fast DCT."""
+    """What simplejpeg refuses: stray bytes, rare samplings of colour. Pillow has no fast DCT."""
     from PIL.JpegImagePlugin import JpegImageFile
 
     image = JpegImageFile(io.BytesIO(data))
@@ -58,26 +70,6 @@ def _unusual_jpeg(data: bytes, channels: int, ratio: int) -> Array:
     mode = "L" if (channels or image.layers) == 1 else "RGB"
     image.draft(mode, (max(image.width // ratio, 1), max(image.height // ratio, 1)))
     return np.atleast_3d(np.asarray(image.convert(mode)))
-
-
-def _jpeg(data: bytes, channels: int, ratio: int, recover: bool, **speed: bool) -> Array:
-    import simplejpeg
-
-    try:
-        height, width, colours, _ = simplejpeg.decode_jpeg_header(data, strict=False)
-    except (ValueError, KeyError):
-        return _unusual_jpeg(data, channels, ratio)
-    stored = 1 if colours == "Gray" else 3
-    _require_size(height, width, stored)
-    options: dict[str, Any] = {"colorspace": "GRAY" if (channels or stored) == 1 else "RGB"}
-    if ratio > 1:
-        options |= {"min_height": -(-height // ratio), "min_width": -(-width // ratio)}
-    try:
-        return simplejpeg.decode_jpeg(data, **options, **speed)
-    except ValueError as error:  # Of libjpeg's warnings, only a cut-off file stops TensorFlow.
-        if "Premature end of JPEG" in str(error) and not recover:
-            raise
-        return simplejpeg.decode_jpeg(data, **options, **speed, strict=False)
 
 
 def _with_channels(pixels: Array, channels: int, gamma: float = 1) -> Array:
@@ -127,7 +119,7 @@ def _frames(data: bytes, kind: str, first_only: bool) -> Array:
     from PIL.GifImagePlugin import GifImageFile
     from PIL.WebPImagePlugin import WebPImageFile
 
-    image = (GifImageFile if kind == "GIF" else WebPImageFile)(io.BytesIO(data))
+    image: Any = (GifImageFile if kind == "GIF" else WebPImageFile)(io.BytesIO(data))
     count = 1 if first_only else image.n_frames
     frames: list[Array] = []
     for index in range(count):
@@ -207,11 +199,11 @@ def decode(
     require(channels in (0, *_CHANNELS[kind]), f"a {kind} cannot give {channels} channels.")
     with _reading(kind):
         if kind == "JPEG":
-            speed = {
-                "fastdct": dct_method != "INTEGER_ACCURATE",
-                "fastupsample": not fancy_upscaling,
-            }
-            pixels = _jpeg(data, channels, ratio, try_recover_truncated, **speed)
+            fast, rough = dct_method != "INTEGER_ACCURATE", not fancy_upscaling
+            try:
+                pixels = _jpeg(data, channels, ratio, fastdct=fast, fastupsample=rough)
+            except (ValueError, KeyError):
+                pixels = _unusual_jpeg(data + _JPEG_END * try_recover_truncated, channels, ratio)
         elif kind in ("PNG", "BMP"):
             pixels = (_png if kind == "PNG" else _bmp)(data, channels)
         else:

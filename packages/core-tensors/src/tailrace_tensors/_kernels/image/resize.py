@@ -33,7 +33,7 @@ def _new_size(images: Array, size: Array) -> list[int]:
 
 
 def _step(old: int, new: int, align_corners: bool) -> Array:
-    inset = align_corners and new > 1
+    inset = align_corners and min(old, new) > 1
     return np.float32(old - inset) / np.float32(new - inset)
 
 

@@ -68,7 +68,8 @@ def suppress(
     pad_to_max_output_size: bool = False,
 ) -> Array:
     """Each version takes as an input one more of the settings that the first one fixes."""
-    iou, least, sigma = *settings, *np.float32([iou_threshold, -np.inf, 0])[len(settings) :]
+    defaults = np.array([iou_threshold, -np.inf, 0], np.float32)
+    iou, least, sigma = settings + tuple(defaults[len(settings) :])
     require_shape((None, 4), boxes=boxes)
     require_shape(boxes.shape[:1], scores=scores)
     _require_settings(limit, iou, least)

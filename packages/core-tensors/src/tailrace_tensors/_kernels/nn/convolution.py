@@ -16,6 +16,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tailrace_base.errors import InvalidArgumentError, UnimplementedError
+from tailrace_tensors._kernels.array.operands import allocatable
 from tailrace_tensors._kernels.nn.operands import require_rank, require_shape, sizes
 from tailrace_tensors._kernels.nn.windows import Ints, Window, channels_first, slide
 from tailrace_tensors._runtime import (
@@ -102,6 +103,7 @@ def plan(
         UnimplementedError if op == "Conv2D" else InvalidArgumentError,
     )
     require(window.pads[0] == window.pads[-1] == (0, 0), "only spatial axes can be padded.")
+    allocatable(window.padded_shape)
     return Plan(window, (*size, inputs, outputs), groups, 1 if first else -1)
 
 
@@ -232,7 +234,6 @@ def _spread(grad: Array, weights: Array, conv: Plan) -> Array:
 
 @kernel(
     "Conv2DBackpropInput",
-    "Conv3DBackpropInput",
     "Conv3DBackpropInputV2",
     "DepthwiseConv2dNativeBackpropInput",
     static=("input_sizes",),
@@ -248,13 +249,11 @@ def input_grad(
     strides: Ints,
     padding: str,
     dilations: Ints,
-    data_format: str = "NDHWC",
+    data_format: str,
     explicit_paddings: Ints = (),
 ) -> Array:
     require_rank(len(data_format), filter=weights, out_backprop=grad)
-    if op == "Conv3DBackpropInput":
-        shape = input_sizes.shape
-    elif op == "Conv2DBackpropInput" and input_sizes.shape == (2,):
+    if op == "Conv2DBackpropInput" and input_sizes.shape == (2,):
         known = {"N": grad.shape[0], "C": weights.shape[2], **dict(zip("HW", input_sizes))}
         shape = sizes("input_sizes", np.array([known[axis] for axis in data_format]), 4)
     else:
@@ -275,7 +274,6 @@ def input_grad(
 
 @xla_kernel(
     "Conv2DBackpropFilter",
-    "Conv3DBackpropFilter",
     "Conv3DBackpropFilterV2",
     "DepthwiseConv2dNativeBackpropFilter",
     static=("filter_sizes",),
@@ -291,14 +289,11 @@ def filter_grad(
     strides: Ints,
     padding: str,
     dilations: Ints,
-    data_format: str = "NDHWC",
+    data_format: str,
     explicit_paddings: Ints = (),
 ) -> Array:
     require_rank(len(data_format), input=x, out_backprop=grad)
-    if op == "Conv3DBackpropFilter":
-        shape = filter_sizes.shape
-    else:
-        shape = sizes("filter_sizes", filter_sizes, x.ndim)
+    shape = sizes("filter_sizes", filter_sizes, x.ndim)
     if 0 in shape or 0 in x.shape or 0 in grad.shape:
         return xp.zeros(shape, grad.dtype)
     conv = plan(op, x.shape, shape, strides, padding, explicit_paddings, dilations, data_format)

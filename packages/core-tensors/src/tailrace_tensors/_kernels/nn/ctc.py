@@ -5,8 +5,9 @@ Logits are `[time, batch, classes]`, and the last class is the blank. Labels are
 
 from __future__ import annotations
 
+import heapq
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -30,7 +31,7 @@ def _examples(logits: Array, lengths: Array) -> list[Array]:
     return [logits[:length, example] for example, length in enumerate(lengths)]
 
 
-def _collapsed(labels: Sequence[int]) -> list[int]:
+def _collapsed(labels: Iterable[int]) -> list[int]:
     return [label for label, _ in itertools.groupby(labels)]
 
 
@@ -56,7 +57,7 @@ def _loss(logits: Array, labels: Sequence[int], blank: int, merge: bool) -> tupl
     through += _arrivals(logs[::-1], states[::-1], blank, merge)[::-1, ::-1]
     total, grad = np.logaddexp.reduce(through[0]), np.exp(logs)
     if total > -np.inf:
-        np.subtract.at(grad, np.s_[:, states], np.exp(through - total))
+        np.subtract.at(grad.T, states, np.exp(through - total).T)
     return -total, grad
 
 
@@ -85,7 +86,7 @@ def loss(
     blank, limit = (0, classes) if op == "CTCLossV2" else (classes - 1, classes - 1)
     losses, grads = np.zeros(batch), np.zeros_like(logits)
     for i, given in enumerate(np.split(values, np.searchsorted(owners, np.arange(1, batch)))):
-        labels = _collapsed(given) if preprocess_collapse_repeated else list(given)
+        labels = _collapsed(given) if preprocess_collapse_repeated else given.tolist()
         wanted = list(
             itertools.takewhile(lambda label: label < limit, labels)
         )  # The rest is padding.
@@ -126,6 +127,29 @@ def greedy(
     return *_sparse(rows), [[-example.max(1).sum()] for example in examples]
 
 
+def _survivors(scores: Array, longer: Array, children: Array, width: int) -> list[int]:
+    """The best of the beams and their extensions, which are numbered after them, best first.
+
+    `children` has the beam that an extension already is, or -1. This is not quite the top `width`:
+    in TensorFlow, a beam that is pushed out before its parent's turn is not extended.
+    """
+    heap: list[tuple[float, Array]] = sorted((score, -i) for i, score in enumerate(scores.tolist()))
+    dropped, barren = set(), set()
+
+    def bar() -> float:
+        return heap[0][0] if len(heap) == width else -np.inf
+
+    for beam, (row, known) in enumerate(zip(longer, children)):
+        for label in [] if beam in barren else np.flatnonzero((row > bar()) | (known >= 0)):
+            if known[label] in dropped:
+                barren.add(known[label])
+            elif known[label] < 0 and row[label] > bar():
+                heapq.heappush(heap, (row[label], -(len(scores) + beam * len(row) + label)))
+                if len(heap) > width:
+                    dropped.add(-heapq.heappop(heap)[1])
+    return [-int(number) for _, number in sorted(heap, reverse=True)]
+
+
 def _beam_search(logs: Array, width: int) -> tuple[list[tuple[int, ...]], Array]:
     """The likeliest labellings that survive, best first, and their log probabilities."""
     beams: list[tuple[int, ...]] = [()]
@@ -136,17 +160,17 @@ def _beam_search(logs: Array, width: int) -> tuple[list[tuple[int, ...]], Array]
         repeats = last[:, None] == np.arange(labels)  # These need a blank in between.
         longer = np.where(repeats, in_blank[:, None], total[:, None]) + step[:-1]
         in_blank, in_label = total + step[-1], in_label + step[last]
-        places = {beam: i for i, beam in enumerate(beams)}
+        places, children = {beam: i for i, beam in enumerate(beams)}, np.full(longer.shape, -1)
         for i, beam in enumerate(beams):
             if beam and (parent := places.get(beam[:-1])) is not None:
                 in_label[i] = np.logaddexp(in_label[i], longer[parent, beam[-1]])
-                longer[parent, beam[-1]] = -np.inf
+                children[parent, beam[-1]] = i
+        kept, old = (
+            _survivors(np.logaddexp(in_blank, in_label), longer, children, width),
+            len(beams),
+        )
         in_label = np.append(in_label, longer)
         in_blank = np.append(in_blank, np.full(longer.size, -np.inf))
-        total, old = np.logaddexp(in_blank, in_label), len(beams)
-        kept = [
-            i for i in np.argsort(-total, kind="stable")[:width] if i < old or total[i] > -np.inf
-        ]
         beams = [
             beams[i] if i < old else (*beams[(i - old) // labels], (i - old) % labels) for i in kept
         ]

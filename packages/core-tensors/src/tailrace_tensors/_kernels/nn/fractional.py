@@ -26,19 +26,19 @@ def _edges(stream: Array, length: int, count: int, pseudo_random: bool) -> tuple
     size, spare = divmod(length, count)
     if not spare:
         return np.arange(count + 1) * size, stream
-    bits = philox.words(np, stream, 2 if pseudo_random else count)
     if pseudo_random:
         ratio = length / count
         most = min((size + 2) / ratio - 1, (length + 1 - size) / ratio - (count - 1))
-        phase = philox.to_uniform(bits, np.dtype(np.float64)) * most
+        phase = philox.numbers(np, stream, (), np.dtype(np.float64), philox.to_uniform) * most
         edges = [0, *np.ceil(ratio * (np.arange(1, count) + phase)).astype(int) - 1, length]
     else:
         widths = [size + (i < spare) for i in range(count)]
-        for i, word in enumerate(bits.tolist()):
+        words = philox.numbers(np, stream, (count,), np.dtype(np.uint32), philox.to_unsigned)
+        for i, word in enumerate(words.tolist()):
             j = i + word % (count - i)
             widths[i], widths[j] = widths[j], widths[i]
         edges = [0, *np.cumsum(widths)]
-    return np.array(edges), philox.skipped(np, stream, [-(-len(bits) // 4)])
+    return np.array(edges), philox.skipped(np, stream, 1 if pseudo_random else -(-count // 4))
 
 
 def _cells(shape: Ints, rows: Array, columns: Array, overlapping: bool) -> tuple[Array, Array]:
@@ -84,7 +84,7 @@ def pool(
         f"pooling_ratio must be 4 numbers from 1 to {list(x.shape)}, not {list(pooling_ratio)}.",
     )
     require(pooling_ratio[::3] == (1, 1), "only spatial axes can be pooled.", UnimplementedError)
-    counts = (np.float32(x.shape) / np.float32(pooling_ratio)).astype(int).tolist()
+    counts = [int(n / np.float32(ratio)) for n, ratio in zip(x.shape, pooling_ratio)]
     rows, stream = _edges(state, x.shape[1], counts[1], pseudo_random)
     columns, stream = _edges(stream, x.shape[2], counts[2], pseudo_random)
     if not deterministic:

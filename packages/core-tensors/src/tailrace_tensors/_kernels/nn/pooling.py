@@ -146,6 +146,8 @@ def _flat_index(xp: Namespace, places: Array, window: Window) -> Array:
 
 def _winners(xp: Namespace, x: Array, window: Window) -> Array:
     """The index in the flattened input of each window's maximum."""
+    if not x.size:
+        return xp.zeros(window.out, int)
     patches = window.patches(xp, window.pad(xp, x, lowest(x.dtype)))
     return _flat_index(xp, _first_best(xp, patches, window), window)
 

@@ -17,7 +17,7 @@ _FAKE = [f"FakeQuantWithMinMax{form}" for form in ("Args", "Vars", "VarsPerChann
 def _range(op: str, x: Array, inputs: tuple[Array, ...], low: float, high: float) -> Array:
     if not inputs:
         require(low < high, f"min must be below max, but they are {low} and {high}.")
-        return np.float32([low, high])
+        return np.float32(low), np.float32(high)
     require_shape(x.shape[-1:] if "PerChannel" in op else (), min=inputs[0], max=inputs[1])
     return inputs
 
@@ -109,7 +109,7 @@ def quantize_and_dequantize(
             xp.where(low_decides, low, least * step),
             xp.where(low_decides, most * step, high),
         )
-        x = xp.clip(x, low, high)
+        x = xp.maximum(xp.minimum(x, high), low)
     x = x * xp.minimum(from_low, from_high)
     return (xp.rint(x) if round_mode == "HALF_TO_EVEN" else xp.floor(x + 0.5)) * step
 
