@@ -40,7 +40,8 @@ def _wrapper(takes: list[str], gives: list[str], given: list[str], platform: int
     return f"""
         func.func public @main({parameters}) -> ({", ".join(kept.values())}) {{
             {" ".join(lines)}
-            %out:{len(gives)} = func.call @stored_main({inputs}) : ({", ".join(takes)}) -> ({", ".join(gives)})
+            %out:{len(gives)} = func.call @stored_main({inputs})
+                : ({", ".join(takes)}) -> ({", ".join(gives)})
             func.return {", ".join(kept)} : {", ".join(kept.values())}
         }}
         func.func private @stored_main({", ".join(takes)}) -> ({", ".join(gives)})
@@ -62,7 +63,7 @@ def _specialize(
         module = stablehlo.deserialize_portable_artifact(
             context, stored.encode(errors="surrogateescape")
         )
-        main = ir.SymbolTable(module.operation)["main"]
+        main: Any = ir.SymbolTable(module.operation)["main"]
         main.attributes["sym_name"] = ir.StringAttr.get("stored_main")
         main.attributes["sym_visibility"] = ir.StringAttr.get("private")
         given = [
@@ -79,10 +80,8 @@ def _specialize(
         refined = ir.Module.parse(
             mlir.refine_polymorphic_shapes(module_to_bytecode(module), enable_shardy=True)
         )
-        results = [
-            ir.RankedTensorType(r).shape
-            for r in ir.SymbolTable(refined.operation)["main"].type.results
-        ]
+        main = ir.SymbolTable(refined.operation)["main"]
+        results = [ir.RankedTensorType(result).shape for result in main.type.results]
         code = mlir.serialize_portable_artifact(
             module_to_bytecode(refined), stablehlo.get_current_version(), True
         )

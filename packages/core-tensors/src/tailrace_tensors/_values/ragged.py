@@ -140,7 +140,8 @@ class RaggedTensorSpec(ShapedSpec):
         splits = getattr(value, "nested_row_splits", ())
         if len(splits) != self._ragged_rank:
             raise TypeError(
-                f"expected a RaggedTensor with {self._ragged_rank} ragged dimension(s), but got {value!r:.60}"
+                f"expected a RaggedTensor with {self._ragged_rank} ragged dimension(s), "
+                f"but got {value!r:.60}"
             )
         return [value.flat_values, *splits] if splits else [value]
 

@@ -52,7 +52,7 @@ class Setting(NamedTuple):
 
 def _last_uses(nodes: Sequence[Node], kept: Sequence[Value]) -> dict[Node, list[int]]:
     """For each node, the slots of these nodes' outputs that are not needed after it."""
-    last = {}
+    last: dict[Value, Node] = {}
     for node in nodes:
         last |= {value: node for value in node.uses() if value in last}
         last |= dict.fromkeys(node.outputs, node)

@@ -88,21 +88,21 @@ class Scope:
         edges, guard, starts, is_missing = self._lowered[port.node]
         if guard is None or is_missing:
             return edges[0] if is_missing else None
-        index = port.index + (starts.get(port.argument, len(edges)) if port.argument else 0)
+        index = port.position + (starts.get(port.argument, len(edges)) if port.argument else 0)
         if not 0 <= index < len(edges):
             raise InvalidArgumentError(
-                f"The node {port.node!r} has no output {port.argument or port.index}."
+                f"The node {port.node!r} has no output {port.argument or port.position}."
             )
         return edges[index]
 
     def _node(self, name: str) -> _Lowered:
         node_def, ports = self._body.nodes[name], self._body.inputs[name]
         op, path = node_def.op, self._path + name
-        inputs = [self._edge(port) for port in ports if port.index != CONTROL]
+        inputs = [self._edge(port) for port in ports if port.position != CONTROL]
         after = [
             self._given[port].guard if port in self._given else self._lowered[port.node].guard
             for port in ports
-            if port.index == CONTROL
+            if port.position == CONTROL
         ]
         if op in ("Merge", "RefMerge"):
             return self._merge(path, inputs)
@@ -372,7 +372,7 @@ def _loop(
     )
     for index, parameter in enumerate(parameters):
         parameter.node, parameter.index = node, index
-    for part, block, wanted in zip(parts, node.blocks, ([None], types)):
+    for part, block, wanted in zip(parts, node.blocks, [[None], types]):
         with builder.nested(name, block):
             builder.finish(name, part(parameters))
         _require_results(name, block, wanted)

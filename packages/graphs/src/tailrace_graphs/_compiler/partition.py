@@ -127,7 +127,7 @@ def partition(block: Block, concrete: set[Value]) -> list[Stage]:
         needs_concrete = _concrete_uses(node, concrete)
         for value in node.uses():
             if (ready := stage_of.get(value.node)) is not None:
-                is_traced = not (value.node and value.node.folds or _is_shape_query(value.node))
+                is_traced = not ((value.node and value.node.folds) or _is_shape_query(value.node))
                 stage = max(stage, ready + (ready % 2 and is_traced and value in needs_concrete))
         stage += stage % 2 == (node in host)
         stage_of[node], latest = stage, max(latest, stage)

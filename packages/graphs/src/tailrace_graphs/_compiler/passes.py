@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import numpy as np
+
 from tailrace_base.errors import OpError
 from tailrace_formats import dtypes
+from tailrace_graphs._compiler.builder import Builder
 from tailrace_graphs._compiler.ir import Apply, Block, Branch, Loop, Node, Value
 from tailrace_tensors.extend import Cell, Effect
 
@@ -122,8 +125,21 @@ def _fold(node: Apply) -> bool:
     return True
 
 
+def multiply_by_reciprocals(builder: Builder) -> None:
+    """Turn division by a constant into multiplication, as TensorFlow's graph optimizer does.
+
+    It is done for the rounding: image models take the floor of such quotients to get a size.
+    """
+    for node in builder.block.walk():
+        if isinstance(node, Apply) and node.kind in ("Div", "RealDiv"):
+            dtype, divisor = node.op.attrs["T"], node.inputs[1].constant
+            if divisor is not None and dtype in (dtypes.float32, dtypes.float64):
+                node.op = builder.op("Mul", {"T": dtype})
+                node.inputs[1] = builder.value(dtype, np.asarray(1 / divisor))
+
+
 def find_captures(block: Block) -> dict[Value, None]:
-    """Fill in every node's captures. Returns, in order, the values that `block` takes from outside."""
+    """Fill in every node's captures. Returns the values that `block` takes from outside."""
     used: dict[Value, None] = {}
     for node in block.nodes:
         own = set(node.parameters) if isinstance(node, Loop) else ()

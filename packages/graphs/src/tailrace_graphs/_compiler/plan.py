@@ -55,6 +55,7 @@ class Plan:
             raise _refuse(name, missing)
         with np.errstate(all="ignore"):
             prologue = passes.hoist(block)
+            passes.multiply_by_reciprocals(builder)
         outside = list(passes.find_captures(block))
         mark_host_control_flow(block)
         mode = "never" if once else compile_mode()

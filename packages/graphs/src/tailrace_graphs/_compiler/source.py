@@ -24,10 +24,10 @@ CALLEES = {
 
 
 class Port(NamedTuple):
-    """One output of a node. Within a function, `index` counts from the output named `argument`."""
+    """One output of a node. In a function, `position` counts from the output named `argument`."""
 
     node: str
-    index: int = 0
+    position: int = 0
     argument: str = ""
 
 

@@ -1,4 +1,4 @@
-"""The functions of a loaded model: how Python arguments find a trace, and become its inputs."""
+"""The functions of a loaded model: a saved `tf.function`, and each of its traces."""
 
 from __future__ import annotations
 
@@ -11,124 +11,28 @@ from typing import Any
 import numpy as np
 
 from tailrace_base.errors import InvalidArgumentError, OpError
-from tailrace_formats import dtypes
 from tailrace_graphs._compiler.plan import Plan
+from tailrace_graphs._loading.arguments import (
+    Mismatch,
+    WrongDType,
+    bind,
+    match,
+    python_signature,
+    to_tensor,
+)
 from tailrace_graphs._loading.structures import decode
 from tailrace_tensors import (
     Tensor,
     TensorSpec,
     TypeSpec,
-    Variable,
     convert_to_tensor,
     nest,
-    type_spec_from_value,
 )
-from tailrace_tensors.extend import TensorLike, unwrap, wrap
-
-_Parameter = inspect.Parameter
+from tailrace_tensors.extend import unwrap, wrap
 
 
-def python_signature(function_spec: Any) -> inspect.Signature:
-    """The signature of the Python function that a `FunctionSpec` describes."""
-    spec = decode(function_spec.fullargspec)
-    if spec is None:
-        return inspect.signature(lambda *args, **kwargs: None)
-    defaults = dict(zip(reversed(spec.args), reversed(spec.defaults or ()))) | (
-        spec.kwonlydefaults or {}
-    )
-    groups = {
-        _Parameter.POSITIONAL_OR_KEYWORD: spec.args[function_spec.is_method :],
-        _Parameter.VAR_POSITIONAL: [spec.varargs],
-        _Parameter.KEYWORD_ONLY: spec.kwonlyargs,
-        _Parameter.VAR_KEYWORD: [spec.varkw],
-    }
-    return inspect.Signature(
-        [
-            _Parameter(name, kind, default=defaults.get(name, _Parameter.empty))
-            for kind, names in groups.items()
-            for name in names
-            if name
-        ]
-    )
-
-
-def _bind(
-    signature: inspect.Signature, args: Sequence[Any], kwargs: Mapping[str, Any]
-) -> dict[str, Any]:
-    bound = signature.bind(*args, **kwargs)
-    bound.apply_defaults()
-    return bound.arguments
-
-
-def _describe(value: Any) -> str:
-    def leaf(item: Any) -> Any:
-        return (
-            type_spec_from_value(item)
-            if hasattr(item, "dtype") and not isinstance(item, TypeSpec)
-            else item
-        )
-
-    return f"{nest.map_structure(leaf, value)!s:.2000}"
-
-
-class _Mismatch(TypeError):
-    """An argument does not fit what a function was traced with."""
-
-
-class _WrongDType(_Mismatch):
-    pass
-
-
-def _to_tensor(spec: TensorSpec, value: Any, name: str) -> Tensor:
-    if spec.dtype is dtypes.resource:
-        value = (
-            value.handle
-            if isinstance(value, Variable)
-            else getattr(value, "resource_handle", value)
-        )
-    try:
-        tensor = convert_to_tensor(value, None if isinstance(value, TensorLike) else spec.dtype)
-    except (TypeError, ValueError) as error:
-        raise _Mismatch(
-            f"{name} must be {spec.dtype.name} of shape {spec.shape}. {error}"
-        ) from None
-    if tensor.dtype is not spec.dtype:
-        raise _WrongDType(
-            f"{name} must be {spec.dtype.name} of shape {spec.shape}, but is {tensor.dtype.name}."
-        )
-    return tensor
-
-
-def _match(wanted: Any, given: Any, name: str, found: dict[int, Sequence[Any]]) -> None:
-    """Put in `found`, under the id of each spec in `wanted`, the tensors that `given` has for it."""
-    if isinstance(wanted, TypeSpec):
-        if given is None:
-            raise _Mismatch(f"{name} must be a tensor, but is None.")
-        try:
-            parts = wanted._to_components(given)
-        except TypeError as error:
-            raise _Mismatch(f"{name}: {error}.") from None
-        found[id(wanted)] = [
-            _to_tensor(s, part, name) for s, part in zip(wanted._component_specs, parts)
-        ]
-    elif isinstance(wanted, Mapping):
-        if not isinstance(given, Mapping) or wanted.keys() != given.keys():
-            raise _Mismatch(
-                f"{name} must be a dict with the keys {list(wanted)}, but is {_describe(given)}."
-            )
-        for key in wanted:
-            _match(wanted[key], given[key], f"{name}[{key!r}]" if name else repr(key), found)
-    elif isinstance(wanted, (list, tuple)):
-        if not isinstance(given, (list, tuple)) or len(wanted) != len(given):
-            raise _Mismatch(f"{name} must be a list of {len(wanted)}, but is {_describe(given)}.")
-        for index, pair in enumerate(zip(wanted, given)):
-            _match(*pair, f"{name}[{index}]", found)
-    elif isinstance(given, TensorLike) != isinstance(wanted, Tensor) or not np.array_equal(
-        wanted, given
-    ):
-        raise _Mismatch(
-            f"{name} must be {wanted!r}, as when it was saved, but is {_describe(given)}."
-        )
+def _specs_in(structure: Any) -> list[TypeSpec]:
+    return [leaf for leaf in nest.flatten(structure) if isinstance(leaf, TypeSpec)]
 
 
 class ConcreteFunction:
@@ -150,14 +54,15 @@ class ConcreteFunction:
         self.name, self.structured_input_signature, self.structured_outputs = name, inputs, outputs
         self._make_plan, self._signature = make_plan, signature
         self._keywords, self._positional = list(keywords), positional
-        self._keyword_set, self._defaults = set(keywords), dict[str, Any]()
-        self._specs = [leaf for leaf in nest.flatten(inputs) if isinstance(leaf, TypeSpec)]
+        self._defaults: dict[str, Any] = {}
+        self._specs = _specs_in(inputs)
         self._results = nest.flatten(outputs)
         self._plan: Plan | None = None
         self._lock = threading.Lock()
 
     def __repr__(self) -> str:
-        return f"<ConcreteFunction {self.name}{self.structured_input_signature} -> {self.structured_outputs}>"
+        takes, gives = self.structured_input_signature, self.structured_outputs
+        return f"<ConcreteFunction {self.name}: {takes} -> {gives}>"
 
     @functools.cached_property
     def inputs(self) -> list[TensorSpec]:
@@ -188,7 +93,7 @@ class ConcreteFunction:
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         try:
             tensors = self._arguments(args, kwargs)
-        except _WrongDType as error:
+        except WrongDType as error:
             raise InvalidArgumentError(f"{self.name}: {error}") from None
         except TypeError as error:
             takes = ", ".join(
@@ -198,7 +103,7 @@ class ConcreteFunction:
         try:
             return self._call(tensors)
         except OpError as error:
-            # As in TensorFlow, a shape that is not the declared one is an error only if an op minds.
+            # As in TensorFlow, an undeclared shape is an error only if an op minds.
             if not (wrong := self._wrong_shapes(tensors)):
                 raise
             raise type(error)(f"{self.name}: {wrong} {error.message}") from None
@@ -214,67 +119,49 @@ class ConcreteFunction:
         )
 
     def _arguments(self, args: Sequence[Any], kwargs: dict[str, Any]) -> list[Tensor]:
-        given = (
-            self._defaults | dict(zip(self._keywords, args)) | kwargs
-            if args or self._defaults
-            else kwargs
-        )
-        fits = len(args) <= self._positional and given.keys() == self._keyword_set
-        fits = (
-            fits
-            and kwargs.keys().isdisjoint(self._keywords[: len(args)])
-            and len(given) == len(self.inputs)
-        )
-        is_plain = not self._signature or all(type(spec) is TensorSpec for spec in self._specs)
-        if fits and is_plain and not (self._signature and args and any(map(nest.is_nested, args))):
-            return [
-                _to_tensor(spec, given[name], repr(name))
-                for name, spec in zip(self._keywords, self.inputs)
-            ]
+        if not self._signature:
+            return self._flat(args, kwargs)
         try:
-            if self._signature:
-                return self._match(self._signature(), args, kwargs, partial=True)
-        except TypeError as error:
-            if not fits and (isinstance(error, _Mismatch) or not self._keywords):
-                raise
-        if fits:
-            return [
-                _to_tensor(spec, given[name], repr(name))
-                for name, spec in zip(self._keywords, self.inputs)
-            ]
-        problems = {
-            "has the unknown input": [name for name in given if name not in self._keyword_set],
-            "lacks the input": [name for name in self._keywords if name not in given],
-        }
-        said = " and ".join(
-            f"{what} {', '.join(map(repr, names))}" for what, names in problems.items() if names
-        )
-        raise TypeError(
-            "pass each input once, by name."
-            if len(args) > self._positional or not said
-            else f"the call {said}."
-        )
+            return self._flat(args, kwargs)
+        except TypeError as flat_error:
+            try:
+                return self._structured(args, kwargs, with_constants=False)
+            except TypeError as error:
+                raise (flat_error if self._keywords else error) from None
 
-    def _match(
-        self,
-        signature: inspect.Signature,
-        args: Sequence[Any],
-        kwargs: Mapping[str, Any],
-        partial: bool = False,
+    def _flat(self, args: Sequence[Any], kwargs: dict[str, Any]) -> list[Tensor]:
+        keywords = self._keywords
+        if len(args) > self._positional or len(keywords) != len(self.inputs):
+            raise TypeError("pass the inputs by name.")
+        if repeated := [name for name in keywords[: len(args)] if name in kwargs]:
+            raise TypeError(f"the call gives the input {repeated[0]!r} twice.")
+        given = self._defaults | dict(zip(keywords, args)) | kwargs
+        if unknown := given.keys() - keywords:
+            raise TypeError(f"there is no input named {', '.join(map(repr, sorted(unknown)))}.")
+        if missing := [name for name in keywords if name not in given]:
+            raise TypeError(f"the call lacks the input {', '.join(map(repr, missing))}.")
+        return [
+            to_tensor(spec, given[name], repr(name)) for name, spec in zip(keywords, self.inputs)
+        ]
+
+    @functools.cached_property
+    def _traced_with(self) -> dict[str, Any]:
+        assert self._signature is not None
+        return bind(self._signature(), *self.structured_input_signature)
+
+    def _structured(
+        self, args: Sequence[Any], kwargs: Mapping[str, Any], with_constants: bool
     ) -> list[Tensor]:
-        """The flat inputs for a Python call. With `partial`, constants may be left out."""
-        wanted = _bind(signature, *self.structured_input_signature)
-        if partial:
-            constants = {
-                k: v
-                for k, v in wanted.items()
-                if not any(isinstance(x, TypeSpec) for x in nest.flatten(v))
-            }
-            given = constants | signature.bind_partial(*args, **kwargs).arguments
+        """The flat inputs for a Python call, which may be one that leaves out the non-tensors."""
+        assert self._signature is not None
+        wanted = self._traced_with
+        if with_constants:
+            given = bind(self._signature(), args, kwargs)
         else:
-            given = _bind(signature, args, kwargs)
+            given = {k: v for k, v in wanted.items() if not _specs_in(v)}
+            given |= self._signature().bind_partial(*args, **kwargs).arguments
         found: dict[int, Sequence[Any]] = {}
-        _match(wanted, given, "", found)
+        match(wanted, given, "", found)
         return [tensor for spec in self._specs for tensor in found[id(spec)]]
 
     def _call(self, tensors: Sequence[Tensor]) -> Any:
@@ -345,9 +232,9 @@ class RestoredFunction:
         fitting, reasons = [], []
         for trace in self.concrete_functions:
             try:
-                tensors = trace._match(self.__signature__, args, kwargs)
+                tensors = trace._structured(args, kwargs, with_constants=True)
                 if wrong := trace._wrong_shapes(tensors):
-                    raise _Mismatch(wrong)
+                    raise Mismatch(wrong)
                 fitting.append((trace, tensors))
             except TypeError as error:
                 reasons.append(f"\n  - {error}")
@@ -359,7 +246,7 @@ class RestoredFunction:
             )
         if len(fitting) > 1:  # Prefer a trace of the dtypes that arrays and numbers have already.
             own = [
-                type_spec_from_value(x).dtype
+                convert_to_tensor(x).dtype
                 for x in nest.flatten((args, kwargs))
                 if isinstance(x, (np.ndarray, int, float))
             ]

@@ -24,7 +24,8 @@ from tailrace_formats import (
 )
 from tailrace_graphs._compiler.plan import MissingKernels, Plan
 from tailrace_graphs._compiler.source import Library
-from tailrace_graphs._loading.functions import ConcreteFunction, RestoredFunction, python_signature
+from tailrace_graphs._loading.arguments import python_signature
+from tailrace_graphs._loading.functions import ConcreteFunction, RestoredFunction
 from tailrace_graphs._loading.structures import decode
 from tailrace_tensors import Tensor, TensorShape, TensorSpec, Variable, constant, convert_to_tensor
 from tailrace_tensors.extend import Cell, Resources, TensorLike, cell_of, unwrap, variable_of, wrap
@@ -212,13 +213,14 @@ class ObjectLoader:
             return dtypes.resource, self._unavailable[number]
         if not isinstance(tensor := getattr(item, "resource_handle", item), TensorLike):
             raise DataLossError(
-                f"A function of {self._export_dir} captures {self._names.get(number)!r}, which has no value."
+                f"A function of {self._export_dir} captures {self._names.get(number)!r}, "
+                "which has no value."
             )
         tensor = convert_to_tensor(tensor)
         return tensor.dtype, unwrap(tensor)
 
     def _set_up(self, number: int, step: str) -> None:
-        """Create or fill a resource. One that needs a missing op fails only the calls that use it."""
+        """Create or fill a resource. If an op is missing, only the calls that use it fail."""
         resource = self._objects[number]
         if number not in self._unavailable and hasattr(resource, step):
             try:

@@ -88,13 +88,14 @@ class _GraphModel(LoadedObject):
             lambda e: _spec(e) if type(e) is SymbolicTensor else None, results
         )
         takes = {tensor.op.name: _spec(tensor) for tensor in inputs}
-        structure = (tuple(takes.values()), {})
+        structure: Any = (tuple(takes.values()), {})
         return self._function(
             name or "pruned", structure, takes, specs, inputs, nest.flatten(results), len(inputs)
         )
 
     def _signature(self, key: str, signature: Any) -> ConcreteFunction:
-        feeds, takes, gives, fetches = [], {}, {}, []
+        feeds, takes, fetches = [], {}, []
+        gives: dict[str, Any] = {}
         for name, info in sorted(signature.inputs.items()):
             for keyword, tensor_name in _parts(name, info).items():
                 feeds.append(tensor := self.graph.get_tensor_by_name(tensor_name))

@@ -20,7 +20,7 @@ from tailrace_tensors import (
 
 
 class _UnknownSpec(TypeSpec):
-    """A kind of composite value that tailrace lacks. It matters only to the functions that use it."""
+    """A kind of composite value that tailrace lacks. Only the functions that use it fail."""
 
     def __init__(self, name: str) -> None:
         self._name = name

@@ -172,8 +172,8 @@ class Operation:
     @property
     def inputs(self) -> tuple[SymbolicTensor, ...]:
         """The tensors that it takes."""
-        ports = (port for port in map(parse_port, self._node_def.input) if port.index != CONTROL)
-        return tuple(self.graph.get_operation_by_name(p.node)._output(p.index) for p in ports)
+        ports = (port for port in map(parse_port, self._node_def.input) if port.position != CONTROL)
+        return tuple(self.graph.get_operation_by_name(p.node)._output(p.position) for p in ports)
 
     @property
     def control_inputs(self) -> list[Operation]:

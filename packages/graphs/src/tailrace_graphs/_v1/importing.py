@@ -59,7 +59,7 @@ def _merge(
             if is_renamed:
                 renamed = text.replace(port.node, names[port.node], 1)
                 node.input[position] = (
-                    renamed if port.index == CONTROL else mapped.get(port, renamed)
+                    renamed if port.position == CONTROL else mapped.get(port, renamed)
                 )
         if is_renamed:
             node.name = names[node.name]

@@ -36,7 +36,10 @@ def as_symbolic(graph: Graph, value: Any) -> SymbolicTensor:
 def placeholder(dtype: Any, shape: Any = None, name: str | None = None) -> SymbolicTensor:
     """A tensor of the default graph that has to be fed."""
     known = TensorShape(shape)
-    attrs = {"dtype": dtypes.as_dtype(dtype), "shape": tuple(known) if known else None}
+    attrs: dict[str, Any] = {
+        "dtype": dtypes.as_dtype(dtype),
+        "shape": tuple(known) if known else None,
+    }
     return add_node(get_default_graph(), "Placeholder", name, **attrs).outputs[0]
 
 

@@ -108,7 +108,7 @@ class Session:
                 tensor = self._element(part, TypeError)
                 if type(tensor) is not SymbolicTensor:
                     raise TypeError(
-                        f"Only a tensor can be fed, such as '{tensor.name}:0', not the operation {tensor.name!r}."
+                        f"Only a tensor can be fed, such as '{tensor.name}:0', not an operation."
                     )
                 feeds[tensor] = _feed_value(tensor, value)
         return feeds

@@ -105,7 +105,7 @@ class TensorList(Composite):
             np.full(shape, b"", object)
             if self.dtype is dtypes.string
             else xp.zeros(shape, self.dtype.np)
-        )  # type: ignore[arg-type]
+        )
 
     def filled(self, xp: Namespace, shape: Shape, indices: Sequence[int]) -> list[Array]:
         """The items at these positions, with zeros for those that are unset."""
@@ -310,7 +310,7 @@ def scatter(
     element_dtype: DType,
 ) -> TensorList:
     require(
-        length == -1 or (indices < length).all() and length >= 0,
+        length == -1 or ((indices < length).all() and length >= 0),
         f"indices must be below the length, {length}.",
     )
     items = reserve(np, element_shape, np.maximum(length, 0), element_dtype=element_dtype)
