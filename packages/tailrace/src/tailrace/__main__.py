@@ -1,0 +1,6 @@
+"""`python -m tailrace`."""
+
+from tailrace._cli.app import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,211 @@
+"""The commands' flags, and how a failure becomes a message and an exit code.
+
+Each command imports its own code, so that `--help` needs neither NumPy nor protobuf.
+"""
+
+import signal
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import tailrace
+from tailrace._cli.outputs import terminal
+
+app = typer.Typer(
+    help="Inspect, run and time TensorFlow models, without TensorFlow.",
+    add_completion=False,
+    no_args_is_help=True,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+_ROWS, _LEGACY = "Data sets", "As in saved_model_cli"
+
+
+def _flag(names: str, help: str, metavar: str = "", panel: str = "", **more: Any) -> Any:
+    return typer.Option(
+        *names.split(), help=help, metavar=metavar or None, rich_help_panel=panel or None, **more
+    )
+
+
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        print(f"tailrace {getattr(tailrace, '__version__')}")  # noqa: B009
+        raise typer.Exit
+
+
+Model = Annotated[
+    str | None,
+    typer.Argument(metavar="MODEL", help="A SavedModel, frozen graph, .meta file or checkpoint."),
+]
+Folder = Annotated[str | None, _flag("--dir", "The model. Prints in its layout.", "DIR", _LEGACY)]
+Tags = Annotated[str | None, _flag("--tags --tag_set", "A MetaGraph's tags, with commas.", "TAGS")]
+Signature = Annotated[
+    str | None, _flag("--signature --signature_def -s", "A SavedModel's signature.", "NAME")
+]
+Fetches = Annotated[
+    list[str] | None, _flag("--fetch", "A graph's tensor to compute. Repeatable.", "TENSOR")
+]
+Inputs = Annotated[
+    list[str] | None,
+    _flag("--input -i", "JSON, text or a file (.npy, image, .wav). Repeatable.", "NAME=VALUE"),
+]
+AsJson = Annotated[bool, _flag("--json", "Print JSON.")]
+Debug = Annotated[bool, _flag("--debug", "Show the traceback of a failure.")]
+
+
+def _model(model: str | None, folder: str | None, tags: str | None) -> Any:
+    if (model is None) == (folder is None):
+        raise typer.BadParameter("give the model once: as MODEL, or with --dir.")
+    from tailrace._cli.models import Model
+
+    return Model(model or folder or "", tags)
+
+
+def _refuse_both(**flags: object) -> None:
+    if all(flags.values()):
+        raise typer.BadParameter(f"--{' and --'.join(flags)} cannot be used together.")
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, _flag("--version", "Print the version.", callback=_print_version, is_eager=True)
+    ] = False,
+    debug: Debug = False,
+) -> None:
+    """`main` looks for --debug itself, wherever it stands."""
+
+
+@app.command()
+def show(
+    model: Model = None,
+    signature: Signature = None,
+    tags: Tags = None,
+    as_json: AsJson = False,
+    folder: Folder = None,
+    everything: Annotated[bool, _flag("--all", "Print every signature.", "", _LEGACY)] = False,
+    list_ops: Annotated[bool, _flag("--list_ops", "Print the ops used.", "", _LEGACY)] = False,
+    debug: Debug = False,
+) -> None:
+    """List a model's signatures and variables, and say whether it can run."""
+    opened = _model(model, folder, tags)
+    if (folder or everything or list_ops) and opened.kind == "saved_model" and not as_json:
+        from tailrace._cli.commands import legacy_show
+
+        terminal.plain(legacy_show.lines(opened, signature, everything, list_ops))
+    else:
+        from tailrace._cli.commands import show
+
+        report = show.describe(opened, signature)
+        terminal.print_json(report) if as_json else terminal.styled(show.lines(report))
+
+
+@app.command()
+def run(
+    model: Model = None,
+    inputs: Inputs = None,
+    signature: Signature = None,
+    fetches: Fetches = None,
+    tags: Tags = None,
+    output: Annotated[
+        Path | None, _flag("--output -o", "Write an .npz, .jsonl or .csv file.", "FILE")
+    ] = None,
+    rows: Annotated[
+        Path | None, _flag("--rows", "Run each row of a .csv or .jsonl file.", "FILE", _ROWS)
+    ] = None,
+    batch_size: Annotated[int, _flag("--batch-size", "Rows in a call.", "N", _ROWS, min=1)] = 64,
+    columns: Annotated[
+        list[str] | None,
+        _flag("--columns", "The columns that make an input. Repeatable.", "NAME=A,B", _ROWS),
+    ] = None,
+    decimal: Annotated[
+        str | None, _flag("--decimal", "A CSV's decimal mark: . or ,", "MARK", _ROWS)
+    ] = None,
+    folder: Folder = None,
+    files: Annotated[str, _flag("--inputs", ".npy and .npz files.", "NAME=FILE;..", _LEGACY)] = "",
+    expressions: Annotated[
+        str, _flag("--input_exprs", "Literals, or such as np.ones(3).", "NAME=EXPR;..", _LEGACY)
+    ] = "",
+    examples: Annotated[
+        str, _flag("--input_examples", "Lists of tf.Examples, as dicts.", "NAME=LIST;..", _LEGACY)
+    ] = "",
+    outdir: Annotated[
+        Path | None, _flag("--outdir", "Save each output as an .npy file.", "DIR", _LEGACY)
+    ] = None,
+    overwrite: Annotated[bool, _flag("--overwrite", "Replace such files.", "", _LEGACY)] = False,
+    debug: Debug = False,
+) -> None:
+    """Run a model, and print one JSON object of its outputs by name."""
+    _refuse_both(signature=signature, fetch=fetches)
+    _refuse_both(rows=rows, outdir=outdir)
+    _refuse_both(output=output, outdir=outdir)
+    if decimal not in (None, ".", ","):
+        raise typer.BadParameter(f"--decimal must be . or , but is {decimal!r}.")
+    if (columns or decimal) and not rows:
+        raise typer.BadParameter("--columns and --decimal describe the file given to --rows.")
+    from tailrace._cli import calls
+    from tailrace._cli.commands import run, run_rows
+    from tailrace._cli.inputs import arguments
+    from tailrace._cli.inputs import rows as row_files
+    from tailrace._cli.outputs import writers
+
+    if output and output.suffix.lower() not in writers.WRITERS:
+        raise typer.BadParameter(f"--output must end in {' or '.join(writers.WRITERS)}.")
+    if rows and output and output.exists() and output.samefile(rows):
+        raise typer.BadParameter("--output would replace the file given to --rows.")
+    given = arguments.Arguments(inputs or [], files, expressions, examples)
+    call = calls.load(
+        _model(model, folder, tags), signature, fetches or [], given.names(columns or [])
+    )
+    arrays = given.arrays(call.inputs)
+    if rows:
+        source = row_files.RowFile(rows, arguments.columns(columns or [], call.inputs), decimal)
+        run_rows.run(call, arrays, source, batch_size, output)
+    else:
+        run.run(call, arrays, output, outdir, overwrite, is_legacy=bool(folder))
+
+
+@app.command()
+def bench(
+    model: Model = None,
+    inputs: Inputs = None,
+    signature: Signature = None,
+    fetches: Fetches = None,
+    tags: Tags = None,
+    batch_size: Annotated[int, _flag("--batch-size", "Of made-up inputs.", "N", min=1)] = 1,
+    seconds: Annotated[float, _flag("--seconds", "How long to time steady calls.", "S", min=0)] = 2,
+    as_json: AsJson = False,
+    debug: Debug = False,
+) -> None:
+    """Time loading, the first call and steady calls. Numeric inputs left out are made up."""
+    _refuse_both(signature=signature, fetch=fetches)
+    from tailrace._cli.commands import bench
+
+    report = bench.measure(
+        lambda: _model(model, None, tags),
+        signature,
+        fetches or [],
+        inputs or [],
+        batch_size,
+        seconds,
+    )
+    terminal.print_json(report) if as_json else terminal.plain(bench.lines(report))
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run a command and exit: with 0 for success, 1 for a failure and 2 for wrong usage."""
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    terminal.use_utf8()
+    before = signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # To remove partial files.
+    try:
+        typer.main.get_command(app).main(words, prog_name="tailrace")
+    except Exception as error:
+        if "--debug" in words:
+            raise
+        terminal.report(error)
+        sys.exit(1)
+    finally:
+        signal.signal(signal.SIGTERM, before)

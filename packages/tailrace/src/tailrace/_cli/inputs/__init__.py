@@ -1,0 +1,1 @@
+"""From what people type and save to the arrays that a model takes."""

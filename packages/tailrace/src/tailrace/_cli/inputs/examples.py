@@ -1,0 +1,30 @@
+"""Serialized `tf.Example`s, from dicts of features."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from tailrace_base.errors import InvalidArgumentError
+from tailrace_formats import protos
+
+
+def serialize(features: Any) -> bytes:
+    """An Example. Text makes a list of bytes, any float a list of floats, and the rest int64."""
+    if not isinstance(features, dict):
+        raise InvalidArgumentError(f"An Example is a dict of features, not {features!r:.60}.")
+    example = protos.Example()
+    for name, given in features.items():
+        values = given if isinstance(given, list | tuple) else [given]
+        types = set(map(type, values))
+        if not isinstance(name, str) or not (types <= {str, bytes} or types <= {int, float, bool}):
+            raise InvalidArgumentError(
+                f"The feature {name!r} must be a list of numbers or of text, not {given!r:.60}."
+            )
+        feature = example.features.feature[name]
+        if types & {str, bytes}:
+            feature.bytes_list.value.extend(v.encode() if type(v) is str else v for v in values)
+        elif float in types:
+            feature.float_list.value.extend(values)
+        elif values:
+            feature.int64_list.value.extend(map(int, values))
+    return example.SerializeToString(deterministic=True)

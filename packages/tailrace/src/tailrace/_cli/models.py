@@ -1,0 +1,154 @@
+"""A model on disk, known from its protos alone: nothing here reads weights or runs an op."""
+
+from __future__ import annotations
+
+import functools
+import os
+from collections.abc import Iterable
+from typing import Any
+
+import tailrace_formats as formats
+from tailrace_base.errors import InvalidArgumentError, NotFoundError
+from tailrace_filesystems import gfile
+
+_SOURCES = ("Placeholder", "PlaceholderV2", "PlaceholderWithDefault")
+
+
+class Model:
+    """What a typed path turns out to be. A checkpoint with a .meta beside it is a meta_graph."""
+
+    def __init__(self, path: str, tags: str | None = None) -> None:
+        self.kind, self.path = formats.identify_model(path)
+        if self.kind == "checkpoint" and gfile.exists(f"{self.path}.meta"):
+            self.kind, self.path = "meta_graph", f"{self.path}.meta"
+        self.given_tags = (
+            None if tags is None else [t.strip() for t in tags.split(",") if t.strip()]
+        )
+
+    @functools.cached_property
+    def saved_model(self) -> Any:
+        """The `SavedModel` proto."""
+        return formats.read_saved_model(self.path)
+
+    @property
+    def tag_sets(self) -> list[list[str]]:
+        """The tags of each of a SavedModel's MetaGraphs."""
+        return [sorted(graph.meta_info_def.tags) for graph in self.saved_model.meta_graphs]
+
+    @functools.cached_property
+    def tags(self) -> list[str]:
+        """Those of the MetaGraph to use: as given, or the only one, or the one for serving."""
+        available = self.tag_sets
+        default = available[0] if len(available) == 1 else ["serve"]
+        if (tags := sorted(set(self.given_tags or default))) not in available:
+            choices = " or ".join(repr(",".join(tags)) for tags in available)
+            raise NotFoundError(f"No MetaGraph has the tags {tags}. Give --tags {choices}.")
+        return tags
+
+    @functools.cached_property
+    def meta_graph(self) -> Any:
+        """The `MetaGraphDef` of a SavedModel or a .meta file."""
+        if self.kind == "saved_model":
+            return formats.select_meta_graph(self.saved_model, self.tags)
+        return formats.read_meta_graph(self.path)
+
+    @functools.cached_property
+    def graph_def(self) -> Any:
+        """The graph."""
+        if self.kind == "checkpoint":
+            raise InvalidArgumentError(
+                f"{self.path} is a checkpoint: it has weights, but no graph to run. Give a "
+                f"SavedModel, or put the graph beside it as {self.path}.meta."
+            )
+        is_frozen = self.kind == "graph_def"
+        return formats.read_graph_def(self.path) if is_frozen else self.meta_graph.graph_def
+
+    @functools.cached_property
+    def nodes(self) -> dict[str, Any]:
+        """The graph's nodes by name."""
+        return {node.name: node for node in self.graph_def.node}
+
+    @property
+    def checkpoint(self) -> str | None:
+        """The prefix of the checkpoint that goes with the model, if it has one."""
+        if self.kind == "saved_model":
+            prefix = gfile.join(self.path, "variables", "variables")
+            has_variables = any(node.op.startswith("Var") for node in self.nodes.values())
+            return prefix if has_variables or gfile.exists(f"{prefix}.index") else None
+        if self.kind == "meta_graph":
+            prefix = os.path.splitext(self.path)[0]
+            if gfile.exists(f"{prefix}.index") or (gfile.exists(prefix) and prefix != self.path):
+                return prefix
+            return formats.latest_checkpoint(os.path.dirname(self.path) or ".")
+        return self.path if self.kind == "checkpoint" else None
+
+    @property
+    def signatures(self) -> dict[str, Any]:
+        """The `SignatureDef`s that are meant for callers."""
+        found = self.meta_graph.signature_def if self.kind == "saved_model" else {}
+        return {key: found[key] for key in sorted(found) if not key.startswith("__saved_model_")}
+
+    def signature_name(self, name: str | None) -> str:
+        """`name` if there is such a signature. With no name: the only one, or serving_default."""
+        names = list(self.signatures)
+        if not names:
+            raise NotFoundError(f"{self.path} has no signatures. Name its tensors with --fetch.")
+        chosen = name or (names[0] if len(names) == 1 else "serving_default")
+        if chosen not in names:
+            raise NotFoundError(
+                f"There is no signature {chosen!r}. Give --signature one of: {', '.join(names)}."
+            )
+        return chosen
+
+    def placeholders(self, fetches: Iterable[str], fed: Iterable[str] = ()) -> list[str]:
+        """The placeholders that some tensors depend on, when the tensors `fed` are given."""
+        given = {tensor_name(name) for name in fed}
+        stack, seen = list(fetches), set()
+        while stack:
+            node = node_name(name := stack.pop())
+            if node not in seen and node in self.nodes and tensor_name(name) not in given:
+                seen.add(node)
+                stack += self.nodes[node].input
+        return [name for name, node in self.nodes.items() if name in seen and node.op in _SOURCES]
+
+    @functools.cached_property
+    def likely_outputs(self) -> list[str]:
+        """The tensors that depend on an input and that nothing uses, leaving out training."""
+        users: dict[str, list[str]] = {}
+        for name, node in self.nodes.items():
+            if _is_forward(node):
+                for source in node.input:
+                    users.setdefault(node_name(source), []).append(name)
+        stack = [
+            name
+            for name, node in self.nodes.items()
+            if node.op in (*_SOURCES, "IteratorGetNext") and not name.startswith("save")
+        ]
+        reached: set[str] = set()
+        while stack:
+            found = set(users.get(stack.pop(), ())) - reached
+            reached |= found
+            stack += found
+        return [
+            f"{name}:0"
+            for name, node in self.nodes.items()
+            if name in reached and name not in users and not node.op.endswith(("Exit", "Switch"))
+        ]
+
+
+def _is_forward(node: Any) -> bool:
+    """Whether a node computes a value, and is no part of a gradient, an update or a summary."""
+    if "gradients" in node.name or node.op.endswith("Summary"):
+        return False
+    schema = formats.schemas.find(node.op)
+    return schema is None or (bool(schema.outputs) and not any(a.is_ref for a in schema.inputs))
+
+
+def node_name(name: str) -> str:
+    """The node behind "a", "a:1" or "^a"."""
+    return name.removeprefix("^").partition(":")[0]
+
+
+def tensor_name(name: str) -> str:
+    """A tensor's full name: "a:0" for "a"."""
+    return name if ":" in name else f"{name}:0"

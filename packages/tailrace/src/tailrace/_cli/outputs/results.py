@@ -1,0 +1,89 @@
+"""A call's results in NumPy, cut into rows, and as values that JSON can hold.
+
+A dense result is an array, a sparse one is a dict of its three arrays, and a ragged one is a list
+of its rows. An operation that gives nothing has the result None.
+"""
+
+from __future__ import annotations
+
+import base64
+import itertools
+import json
+import math
+from typing import Any
+
+import numpy as np
+
+Result = np.ndarray | dict[str, np.ndarray] | list[Any] | None
+Results = dict[str, Result]
+
+
+def from_tensor(value: Any) -> Result:
+    """The result that a tensor of any kind stands for."""
+    if hasattr(value, "row_splits"):
+        values: Any = from_tensor(value.values)
+        return [values[a:b] for a, b in itertools.pairwise(np.asarray(value.row_splits))]
+    if hasattr(value, "dense_shape"):
+        return {p: np.asarray(getattr(value, p)) for p in ("indices", "values", "dense_shape")}
+    return None if value is None else np.asarray(value, object if type(value) is bytes else None)
+
+
+def row_count(result: Result) -> int | None:
+    """The size of the first axis, if there is one."""
+    if isinstance(result, dict):
+        return int(result["dense_shape"][0]) if len(result["dense_shape"]) else None
+    return None if result is None or getattr(result, "ndim", 1) == 0 else len(result)
+
+
+def row(result: Any, index: int) -> Result:
+    """One entry along the first axis."""
+    if isinstance(result, dict):
+        mine = result["indices"][:, 0] == index
+        return {
+            "indices": result["indices"][mine, 1:],
+            "values": result["values"][mine],
+            "dense_shape": result["dense_shape"][1:],
+        }
+    return result[index] if isinstance(result, list) else result[index, ...]
+
+
+def standard(array: np.ndarray) -> np.ndarray:
+    """The same values in a type of NumPy's own: bfloat16 and its like are widened."""
+    if array.dtype.type.__module__ == "numpy":
+        return array
+    return array.astype(np.float32 if "float" in array.dtype.name else np.int8)
+
+
+def to_json(result: Result | Results) -> Any:
+    """Lists, dicts, text and finite numbers."""
+    if isinstance(result, dict):
+        return {name: to_json(part) for name, part in result.items()}
+    if not isinstance(result, np.ndarray):
+        return result and [to_json(part) for part in result]
+    array = standard(result)
+    if array.dtype.kind == "c":
+        return _map(lambda x, y: {"real": x, "imag": y}, _floats(array.real), _floats(array.imag))
+    if array.dtype.kind == "O":
+        return _map(_text, array)
+    return (_floats(array) if array.dtype.kind == "f" else array).tolist()
+
+
+def _map(function: Any, *arrays: np.ndarray) -> Any:
+    out = np.empty(arrays[0].shape, object)
+    return np.frompyfunc(function, len(arrays), 1)(*arrays, out=out).tolist()
+
+
+def _floats(array: np.ndarray) -> np.ndarray:
+    if array.dtype != np.float64:  # By way of the fewest digits that identify each float32.
+        array = array.astype(np.float32).astype(bytes).astype(np.float64)
+    if np.isfinite(array).all():
+        return array
+    named = [x if math.isfinite(x) else json.dumps(x) for x in array.ravel().tolist()]
+    return np.array(named, object).reshape(array.shape)
+
+
+def _text(data: bytes) -> str | dict[str, str]:
+    try:
+        return data.decode()
+    except UnicodeDecodeError:
+        return {"b64": base64.b64encode(data).decode()}
