@@ -10,7 +10,7 @@ from scipy.special import expit, ndtr
 import tailrace as tf
 from op_cases import f32, i32, i64, rand, text
 from tailrace_formats import schemas
-from tailrace_tensors._dispatch import dispatch
+from tailrace_tensors._dispatch import op_function
 from tailrace_tensors._kernels.nn import convolution
 
 X, W, BIAS, SPREAD = rand(2, 4, 3, 2), rand(1, 1, 2, 2), rand(2), rand(2, low=0.1)
@@ -23,7 +23,9 @@ def mode(request, monkeypatch):
 
 
 def run(op, **arguments):
-    return [result.numpy() for result in dispatch(schemas.find(op), arguments)]
+    inputs = [arguments.pop(argument.name) for argument in schemas.find(op).inputs]
+    results = op_function(op)(*inputs, **arguments)
+    return [result.numpy() for result in tf.nest.flatten(results)]
 
 
 def close(got, want):

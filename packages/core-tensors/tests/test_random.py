@@ -16,7 +16,7 @@ N = 4000
 
 @pytest.fixture(autouse=True)
 def fresh_states():
-    _dispatch._bind.cache_clear()
+    _dispatch.reset()
 
 
 @pytest.fixture(params=["never", "always"])
@@ -57,7 +57,7 @@ def test_seeded_calls_follow_tensorflows_sequence(op, each_mode):
 @pytest.mark.parametrize("op", ["RandomUniform", "NonDeterministicInts"])
 def test_unseeded_states_differ(op):
     def first_call():
-        _dispatch._bind.cache_clear()
+        _dispatch.reset()
         dtype = "float64" if op == "RandomUniform" else "int64"
         return getattr(ops, op)(shape=[4], dtype=dtype).numpy()
 

@@ -1,24 +1,52 @@
-"""The one road of an eager op: convert the arguments, infer the attributes, run the kernel."""
+"""The one road of an eager op: convert the arguments, infer the attributes, run the kernel.
+
+Working all that out takes far longer than a small op does. So each op keeps *routes*: for the
+dtypes and attributes of a call, the bound kernel and what is left to convert.
+"""
 
 from __future__ import annotations
 
+import collections
+import contextvars
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
 import numpy as np
 
 from tailrace_base import errors
-from tailrace_formats import dtypes, make_ndarray, protos, schemas
+from tailrace_formats import DType, dtypes, make_ndarray, protos, schemas
 from tailrace_formats.schemas import Argument, Schema
+from tailrace_tensors._overloads import overloaded_op
 from tailrace_tensors._runtime.backend import compile_mode
 from tailrace_tensors._runtime.ops import Op
 from tailrace_tensors._runtime.registry import kernels
 from tailrace_tensors._runtime.state import Resources
 from tailrace_tensors._values.shapes import TensorShape
-from tailrace_tensors._values.tensors import Tensor, TensorLike, convert_to_tensor, unwrap, wrap
+from tailrace_tensors._values.tensors import (
+    CompositeArgument,
+    Tensor,
+    TensorLike,
+    convert_to_tensor,
+    wrap,
+)
 
+_MAX_ROUTES = 4096
+_LARGE = 2**16  # Elements in an input, from which an op may be better off on XLA.
+_NUMBERS = (int, float, bool)
 _RESOURCES = Resources()
+_STATES: dict[Hashable, Any] = {}  # Calls with equal attributes share a random sequence.
+_ROUTES: dict[Hashable, Callable[[Sequence[Any]], Any]] = {}
+# Kernels give NaN and infinities in silence. Entering a ready context beats np.errstate for speed.
+_QUIET = contextvars.Context()
+_QUIET.run(np.seterr, all="ignore")
+
+
+def reset() -> None:
+    """Forget the routes, so that TAILRACE_COMPILE is read again, and restart random sequences."""
+    _bind.cache_clear()
+    _ROUTES.clear()
+    _STATES.clear()
 
 
 def _text(value: str | bytes) -> str:
@@ -51,16 +79,15 @@ def _attribute(op: str, name: str, kind: str, value: Any) -> Any:
         raise TypeError(f"{op}: {name!r} must be of kind {kind}, but is {value!r:.60}.") from None
 
 
-def _convert_inputs(schema: Schema, given: dict[str, Any], attrs: dict[str, Any]) -> list[Tensor]:
+def _convert_inputs(schema: Schema, given: Sequence[Any], attrs: dict[str, Any]) -> list[Tensor]:
     """The flat list of input tensors. Their types and counts are added to `attrs`."""
-    groups: list[tuple[Argument, list[Any]]] = []
-    for argument in schema.inputs:
-        if argument.name not in given:
-            raise TypeError(f"{schema.name} needs the argument {argument.name!r}.")
+    groups = [
+        (a, list(value) if a.is_list else [value])
+        for a, value in zip(schema.inputs, given, strict=True)
+    ]
+    for argument, group in groups:
         if argument.is_ref:
             raise RuntimeError(f"{schema.name} takes a TF1 reference, so it runs only in a graph.")
-        group = list(given[argument.name]) if argument.is_list else [given[argument.name]]
-        groups.append((argument, group))
         if argument.count_attr and attrs.setdefault(argument.count_attr, len(group)) != len(group):
             raise ValueError(
                 f"{schema.name}: {argument.name!r} must have {attrs[argument.count_attr]} "
@@ -71,30 +98,64 @@ def _convert_inputs(schema: Schema, given: dict[str, Any], attrs: dict[str, Any]
         for argument, group in groups:
             mixed = argument.is_list and not argument.count_attr
             for index, value in enumerate(group):
-                if is_settled != isinstance(value, TensorLike):
-                    continue
-                wanted = None if mixed else argument.dtype or attrs.get(argument.type_attr)
-                hint = None if mixed else schema.defaults.get(argument.type_attr)
-                group[index] = tensor = convert_to_tensor(
-                    value, None if is_settled else wanted, hint
-                )
-                if wanted is None and not mixed:
-                    attrs[argument.type_attr] = tensor.dtype
-                elif wanted is not None and tensor.dtype is not wanted:
-                    raise errors.InvalidArgumentError(
-                        f"{schema.name}: {argument.name!r} must be {wanted.name}, but is "
-                        f"{tensor.dtype.name}. Nothing is promoted: cast it."
+                if is_settled == isinstance(value, TensorLike):
+                    group[index] = (
+                        convert_to_tensor(value)
+                        if mixed
+                        else _convert(schema, argument, value, attrs)
                     )
             if mixed and not is_settled:
                 attrs[argument.type_attr] = tuple(tensor.dtype for tensor in group)
     return [tensor for _, group in groups for tensor in group]
 
 
-@functools.lru_cache(maxsize=4096)
-def _bind(name: str, settings: tuple[tuple[str, Any], ...]) -> tuple[Op, list[Any]]:
-    """The op for these attributes, and its private state, which equal calls share."""
-    schema = schemas.find(name)
-    assert schema is not None
+def _convert(schema: Schema, argument: Argument, value: Any, attrs: dict[str, Any]) -> Tensor:
+    wanted = argument.dtype or attrs.get(argument.type_attr)
+    tensor = convert_to_tensor(value, None if isinstance(value, TensorLike) else wanted)
+    if wanted is None:
+        allowed = schema.attrs[argument.type_attr].allowed
+        if allowed and tensor.dtype not in allowed and argument.type_attr in schema.defaults:
+            tensor = convert_to_tensor(value, dtype_hint=schema.defaults[argument.type_attr])
+        attrs[argument.type_attr] = tensor.dtype
+    elif tensor.dtype is not wanted:
+        raise errors.InvalidArgumentError(
+            f"{schema.name}: {argument.name!r} must be {wanted.name}, but is {tensor.dtype.name}. "
+            "Nothing is promoted: cast it."
+        )
+    return tensor
+
+
+def _runner(op: Op, settings: Hashable) -> Callable[[list[Any]], list[Any]]:
+    """What takes an op's input values to its output values, in the tier that is asked for."""
+    mode = "never" if op.on_host else compile_mode()
+    if op.kernel.runs == "resource":
+        return lambda _: [op.resource(_RESOURCES, "", None)]
+    run = op.run_compiled if mode == "always" else op.run
+    if op.kernel.state:
+        state = _STATES.setdefault((op.name, settings), op.new_state())
+        return lambda values: run([*values, state])
+    if (
+        mode != "auto"
+        or op.kernel.runs == "xla"
+        or not op.input_dtypes
+        or not all(d.is_numpy_compatible for d in op.input_dtypes)
+    ):
+        return run
+    return lambda values: (
+        run(values) if values[0].size < _LARGE > values[-1].size else op.run_on_faster_tier(values)
+    )
+
+
+@functools.cache
+def _result_type(name: str) -> Any:
+    fields = [output.name for output in _schema(name).outputs]
+    return collections.namedtuple(name, fields, rename=True)
+
+
+@functools.lru_cache(maxsize=_MAX_ROUTES)
+def _bind(name: str, settings: tuple[tuple[str, Any], ...]) -> Callable[[list[Any]], Any]:
+    """A function from input values to what the op returns: a tensor, a list, a tuple or None."""
+    schema = _schema(name)
     attrs = schema.defaults | {
         key: make_ndarray(protos.TensorProto.FromString(value)) if type(value) is bytes else value
         for key, value in settings
@@ -103,27 +164,81 @@ def _bind(name: str, settings: tuple[tuple[str, Any], ...]) -> tuple[Op, list[An
     if name not in kernels():
         raise errors.UnimplementedError(f"tailrace has no kernel for the op {name}.")
     op = Op(kernels()[name], schema, attrs)
-    return op, [op.new_state()] if op.kernel.state else []
+    run, types, context = _runner(op, tuple(sorted(settings))), op.output_dtypes, _QUIET.copy
+    if len(schema.outputs) == 1 and not schema.outputs[0].is_list:
+        [dtype] = types
+        return lambda values: wrap(context().run(run, values)[0], dtype)
+    sizes = [len(output.dtypes(attrs)) if output.is_list else None for output in schema.outputs]
+
+    def call(values: list[Any]) -> Any:
+        tensors = map(wrap, context().run(run, values), types)
+        results = [next(tensors) if n is None else [next(tensors) for _ in range(n)] for n in sizes]
+        return _result_type(name)(*results) if len(results) > 1 else results[0] if results else None
+
+    return call
 
 
-def dispatch(schema: Schema, arguments: dict[str, Any]) -> list[Any]:
-    """Run an op on inputs and attributes given by name. There is one result for each output."""
+def _schema(name: str) -> Schema:
+    if (schema := schemas.find(name)) is None:
+        raise AttributeError(f"TensorFlow has no op named {name!r}.")
+    return schema
+
+
+def _route(
+    call: Callable[[list[Any]], Any], inputs: Sequence[Any], types: list[DType]
+) -> Callable[[Sequence[Any]], Any]:
+    if all(type(value) is Tensor for value in inputs):
+        return lambda inputs: call([tensor._value for tensor in inputs])
+    storage = [dtype.np for dtype in types]
+    return lambda inputs: call(
+        [x._value if type(x) is Tensor else np.array(x, s) for x, s in zip(inputs, storage)]
+    )
+
+
+def _is_routine(value: Any) -> bool:
+    """Whether an input's dtype and conversion follow from its type, whatever its value."""
+    return type(value) is Tensor or (type(value) in _NUMBERS and -(2**31) <= value < 2**31)
+
+
+def _dispatch(name: str, inputs: Sequence[Any], given: dict[str, Any], key: Hashable) -> Any:
+    schema = _schema(name)
     attrs = {
-        name: _attribute(schema.name, name, schema.attrs[name].kind, value)
-        for name, value in arguments.items()
-        if name in schema.attrs and (value is not None or name not in schema.defaults)
+        attr: _attribute(name, attr, schema.attrs[attr].kind, value)
+        for attr, value in given.items()
+        if value is not None or attr not in schema.defaults
     }
-    inputs = [unwrap(tensor) for tensor in _convert_inputs(schema, arguments, attrs)]
-    op, state = _bind(schema.name, tuple(attrs.items()))
-    with np.errstate(all="ignore"):
-        if op.kernel.runs == "resource":
-            outputs = [op.resource(_RESOURCES, "", None)]
-        elif not op.on_host and compile_mode() == "always":
-            outputs = op.run_compiled(inputs + state)
-        else:
-            outputs = op.run(inputs + state)
-    tensors = map(wrap, outputs, op.output_dtypes)
-    return [
-        [next(tensors) for _ in output.dtypes(op.attrs)] if output.is_list else next(tensors)
-        for output in schema.outputs
-    ]
+    try:
+        tensors = _convert_inputs(schema, inputs, attrs)
+    except CompositeArgument as cause:
+        return overloaded_op(name, cause, inputs, given)
+    call = _bind(name, tuple(attrs.items()))
+    if key and all(map(_is_routine, inputs)) and not any(a.is_list for a in schema.inputs):
+        if len(_ROUTES) >= _MAX_ROUTES:
+            _ROUTES.clear()
+        _ROUTES[key] = _route(call, inputs, [tensor.dtype for tensor in tensors])
+    return call([tensor._value for tensor in tensors])
+
+
+def op_function(name: str) -> Callable[..., Any]:
+    """An op as `f(*inputs, **attrs)`, with one argument for each input of its schema."""
+    _schema(name)
+
+    def call(*inputs: Any, **attrs: Any) -> Any:
+        key: Any = (
+            name,
+            *[x._dtype.name if type(x) is Tensor else type(x) for x in inputs],
+            *attrs.items(),
+        )
+        try:
+            route = _ROUTES.get(key)
+        except TypeError:  # An attribute is a list.
+            route = key = None
+        if route is not None:
+            try:
+                return route(inputs)
+            except OverflowError:  # A number is too large for the dtype that its route expects.
+                pass
+        return _dispatch(name, inputs, attrs, key)
+
+    call.__name__ = call.__qualname__ = name
+    return call

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import collections
 import keyword
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from tailrace_formats import schemas
-from tailrace_tensors._dispatch import dispatch
+from tailrace_tensors._dispatch import op_function
 
 if TYPE_CHECKING:  # At run time the name would hide the op Any.
     from typing import Any
@@ -33,16 +32,23 @@ def _function(schema: schemas.Schema) -> Callable[..., Any]:
     names = [*(argument.name for argument in schema.inputs), *schema.attrs]
     renamed = _RENAMED.get(schema.name, {})
     by_keyword = {f"{n}_" if keyword.iskeyword(n) else renamed.get(n, n): n for n in names}
-    fields = [output.name for output in schema.outputs]
-    outputs: Any = collections.namedtuple(schema.name, fields, rename=True)  # type: ignore[misc]
+    fields, inputs = (
+        [output.name for output in schema.outputs],
+        list(by_keyword)[: len(schema.inputs)],
+    )
+    call = op_function(schema.name)
 
     def raw_op(*, name: str | None = None, **arguments: Any) -> Any:
         if unknown := arguments.keys() - by_keyword:
             raise TypeError(
                 f"{schema.name} has no argument {min(unknown)!r}; it takes {', '.join(by_keyword)}."
             )
-        results = dispatch(schema, {by_keyword[key]: value for key, value in arguments.items()})
-        return outputs(*results) if len(results) > 1 else results[0] if results else None
+        if missing := [key for key in inputs if key not in arguments]:
+            raise TypeError(f"{schema.name} needs the argument {missing[0]!r}.")
+        return call(
+            *[arguments.pop(key) for key in inputs],
+            **{by_keyword[k]: v for k, v in arguments.items()},
+        )
 
     raw_op.__name__ = raw_op.__qualname__ = schema.name
     raw_op.__doc__ = f"The op {schema.name}({', '.join(by_keyword)}) -> ({', '.join(fields)})."

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import functools
 import itertools
+import time
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any
 
@@ -27,6 +28,7 @@ from tailrace_tensors._runtime.checks import NotCompilable
 from tailrace_tensors._runtime.registry import Effect, Kernel
 from tailrace_tensors._runtime.staging import Staged
 from tailrace_tensors._runtime.state import Resources, locked
+from tailrace_tensors._runtime.tiers import Records
 
 _NARROW = {d.np for d in dtypes.ALL if d.is_floating and d.size < 4}
 _ANONYMOUS = "cd2c89b7-88b7-44c8-ad83-06c2a9158347"  # TensorFlow's name for "share with nobody".
@@ -126,6 +128,18 @@ class Op:
             return self.run(inputs)
         with jax.enable_x64(True), locked(inputs):
             return [to_host(value) for value in self.trace(inputs)]
+
+    def run_on_faster_tier(self, inputs: Sequence[Any]) -> list[Any]:
+        """Run this op alone: on NumPy for a new shape, and on XLA once that has proved to pay."""
+        record = self._records[self._staged.prepare(inputs).key]
+        compiled, start = record.prefers_xla(), time.perf_counter()
+        outputs = self.run_compiled(inputs) if compiled else self.run(inputs)
+        record.ran(time.perf_counter() - start, compiled)
+        return outputs
+
+    @functools.cached_property
+    def _records(self) -> Records:
+        return Records()
 
     @functools.cached_property
     def _staged(self) -> Staged:

@@ -11,9 +11,17 @@ from typing import Any
 
 import numpy as np
 
-from tailrace_formats import DType, dtypes
+from tailrace_formats import DType, aligned_empty, dtypes
 from tailrace_tensors._runtime.backend import accelerated, is_jax_array
 from tailrace_tensors._values.shapes import TensorShape
+
+
+class CompositeArgument(ValueError):
+    """A composite `value`, such as a ragged tensor, was given where a dense tensor is needed."""
+
+    def __init__(self, value: Any) -> None:
+        super().__init__(f"A {type(value).__name__} cannot be used here: a dense tensor is needed.")
+        self.value = value
 
 
 class TensorLike:
@@ -88,6 +96,12 @@ class Tensor(TensorLike):
     def __tf_tensor__(self, dtype: DType | None = None, name: str | None = None) -> Tensor:
         return self
 
+    def numpy(self) -> Any:
+        value = self._value
+        if type(value) is not np.ndarray:
+            return self.__array__()[()]
+        return value.copy() if value.ndim else value[()]
+
     def __len__(self) -> int:
         if not self.ndim:
             raise TypeError("A scalar tensor has no length.")
@@ -151,7 +165,13 @@ def _first_item(value: Any) -> Any:
 
 
 def _from_python(value: Any, dtype: DType | None) -> Tensor:
+    if dtype is None or dtype is dtypes.int32:  # Shapes and axes, which most calls have.
+        items = value if type(value) in (list, tuple) else (value,)
+        if 0 < len(items) <= 8 and all([type(x) is int and -(2**31) <= x < 2**31 for x in items]):
+            return wrap(np.array(value, np.int32), dtypes.int32)
     first = _first_item(value)
+    if hasattr(first, "_type_spec"):
+        raise CompositeArgument(first)
     own = getattr(first, "dtype", None)  # A list of arrays or tensors keeps their type.
     if dtype is dtypes.string or isinstance(first, (str, bytes)) or own == dtypes.string.np:
         if dtype not in (None, dtypes.string):
@@ -186,6 +206,8 @@ def convert_to_tensor(
 
     `dtype_hint` is used if `dtype` is absent and the value can take it.
     """
+    if type(value) is Tensor and (dtype is None or dtype is value._dtype):
+        return value
     dtype = None if dtype is None else dtypes.as_dtype(dtype).base_dtype
     if type(value) is Tensor or hasattr(value, "__tf_tensor__"):
         tensor = value.__tf_tensor__(dtype, name)
@@ -216,11 +238,12 @@ def convert_to_tensor(
         array.size and (own is dtypes.string) != (dtype is dtypes.string)
     ) or not dtype.is_numpy_compatible:
         raise TypeError(f"Cannot convert an array of {own.name} to a tensor of dtype {dtype.name}.")
-    return (
-        _strings(array)
-        if dtype is dtypes.string
-        else wrap(array.astype(dtype.np, order="C"), dtype)
-    )
+    if dtype is dtypes.string:
+        return _strings(array)
+    # XLA uses a large array where it lies, if it is aligned.
+    copy = (aligned_empty if array.size >= 2**12 else np.empty)(array.shape, dtype.np)
+    np.copyto(copy, array, casting="unsafe")
+    return wrap(copy, dtype)
 
 
 def constant(value: Any, dtype: Any = None, shape: Any = None, name: str = "Const") -> Tensor:

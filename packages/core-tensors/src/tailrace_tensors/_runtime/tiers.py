@@ -1,0 +1,60 @@
+"""Deciding, on a CPU, when a kind of call is worth compiling."""
+
+from __future__ import annotations
+
+import dataclasses
+import math
+import threading
+from collections.abc import Hashable
+
+from tailrace_tensors._runtime.staging import MAX_PROGRAMS
+
+SECONDS_BEFORE_COMPILING = 0.02  # Spent on NumPy, in all.
+SHORTEST_RUN_TO_COMPILE = 100e-6  # Below this, calling into XLA would eat the gain.
+_TRIALS = 5  # Compiled runs that are timed before NumPy may be found the faster.
+
+
+@dataclasses.dataclass(slots=True)
+class Record:
+    """How one kind of call has fared on each tier."""
+
+    spent: float = 0
+    on_numpy: float = math.inf
+    on_xla: float = math.inf
+    trials: int = 0
+    is_refused: bool = False
+
+    def prefers_xla(self) -> bool:
+        """Whether the next call should run compiled."""
+        is_hot = self.spent >= SECONDS_BEFORE_COMPILING and self.on_numpy >= SHORTEST_RUN_TO_COMPILE
+        return (
+            is_hot
+            and not self.is_refused
+            and (self.trials < _TRIALS or self.on_xla < 1.25 * self.on_numpy)
+        )
+
+    def ran(self, seconds: float, compiled: bool) -> None:
+        """Note how long a call took."""
+        if compiled:
+            self.trials, self.on_xla = self.trials + 1, min(self.on_xla, seconds)
+        else:
+            self.spent, self.on_numpy = self.spent + seconds, min(self.on_numpy, seconds)
+
+
+class Records:
+    """A record for each of the most recent kinds of call.
+
+    There are no more of them than compiled programs are kept. So a longer cycle of shapes is
+    forgotten before it comes round, and is never compiled over and over.
+    """
+
+    def __init__(self) -> None:
+        self._records: dict[Hashable, Record] = {}
+        self._lock = threading.Lock()
+
+    def __getitem__(self, key: Hashable) -> Record:
+        with self._lock:
+            record = self._records[key] = self._records.pop(key, None) or Record()
+            if len(self._records) > MAX_PROGRAMS:
+                del self._records[next(iter(self._records))]
+            return record
