@@ -17,7 +17,7 @@ def lines(model: Model, signature: str | None, everything: bool, list_ops: bool)
         yield from _everything(model)
     elif model.given_tags is None and not (signature or list_ops):
         yield f"{_GIVEN} contains the following tag-sets:"
-        yield from (repr(", ".join(tags)) for tags in sorted(model.tag_sets))
+        yield from (repr(", ".join(tags)) for tags in model.tag_sets)
     else:
         found = model.meta_graph.signature_def
         if list_ops:
@@ -32,8 +32,8 @@ def lines(model: Model, signature: str | None, everything: bool, list_ops: bool)
 
 def _everything(model: Model) -> Iterator[str]:
     graphs = model.saved_model.meta_graphs
-    for tags, graph in sorted(zip(model.tag_sets, graphs), key=lambda pair: pair[0]):
-        named = ", ".join(tags)
+    for graph in graphs:
+        named = ", ".join(graph.meta_info_def.tags)
         yield from (
             "",
             f"MetaGraphDef with tag-set: '{named}' contains the following SignatureDefs:",
@@ -52,7 +52,7 @@ def _ops(meta_graph: Any) -> str:
     functions = {function.signature.name: function.node_def for function in graph.library.function}
     ops = {node.op for nodes in (graph.node, *functions.values()) for node in nodes}
     listed = ", ".join(map(repr, sorted(ops - functions.keys())))
-    tags = sorted(meta_graph.meta_info_def.tags)
+    tags = list(meta_graph.meta_info_def.tags)
     return f"The MetaGraph with tag set {tags} contains the following ops: {{{listed}}}"
 
 
@@ -90,7 +90,7 @@ def _functions(objects: Any) -> Iterator[str]:
                 yield from (f"          {line}" for line in _argument(value))
             for index, name in enumerate(sorted(named.dict_value.fields), 1):
                 yield f"        Named Argument #{index}"
-                yield from ("          DType: str", f"          Value: {name!r}")
+                yield f"          {name}"
 
 
 def _argument(value: Any) -> list[str]:
@@ -102,7 +102,7 @@ def _argument(value: Any) -> list[str]:
 
 
 def _python(value: Any) -> str:
-    """A `StructuredValue` as Python would print it."""
+    """A `StructuredValue` in Python's notation."""
     kind = value.WhichOneof("kind") or "none_value"
     held = getattr(value, kind)
     if kind == "tensor_spec_value":
@@ -112,7 +112,7 @@ def _python(value: Any) -> str:
             f"dtype={dtypes.from_enum(held.dtype)!r}, name={held.name or None!r})"
         )
     if kind in ("list_value", "tuple_value"):
-        return f"[{', '.join(map(_python, held.values))}]"
+        return f"[{''.join(f'{_python(item)}, ' for item in held.values)}]"
     if kind == "dict_value":
         return f"{{{', '.join(f'{k!r}: {_python(v)}' for k, v in sorted(held.fields.items()))}}}"
     if isinstance(held, int | float | str):

@@ -1,7 +1,7 @@
 """`tailrace run --rows`: gathers rows into batches, and cuts the results back into rows.
 
-Rows share a call only while their shapes agree. A row that is a whole input, with no batch axis
-left for it to sit on, has a call to itself and keeps its outputs whole.
+Rows share a call only while their shapes agree. A row has a call to itself if one of its values is
+a whole input, with no batch axis left for it to sit on, or if an output would mix rows.
 """
 
 from __future__ import annotations
@@ -26,6 +26,7 @@ from tailrace_base.errors import InvalidArgumentError
 from tailrace_formats import Shape
 
 Arrays = Mapping[str, np.ndarray]
+Sizes = tuple[int, ...]
 
 
 def run(
@@ -68,89 +69,85 @@ def _with_progress(
             yield result
 
 
-def _entry(array: np.ndarray, port: Port) -> np.ndarray | None:
-    """A row's value as one entry along the input's first axis, or None if it cannot be that."""
+def _entry_shape(array: np.ndarray, port: Port) -> Sizes | None:
+    """The shape of a row's value as one entry along the input's first axis, if it can be that."""
     if port.shape is None:
-        return array
-    inner = port.shape[1:]
+        return array.shape
     if array.ndim >= len(port.shape):
         return None
-    if array.ndim <= 1 and math.prod(size or 0 for size in inner) == array.size > 0:
-        return array.reshape([size or 0 for size in inner])  # Such as 784 columns of pixels.
+    inner = port.shape[1:]
     options = [array.shape, (*array.shape, 1), (1,) * len(inner)]
-    sizes = next((s for s in options if fits(s, inner) and math.prod(s) == array.size), None)
-    return None if sizes is None else array.reshape(sizes)
+    if array.ndim <= 1:  # Such as 784 columns of pixels.
+        options.append(tuple(size or 1 for size in inner))
+    return next((s for s in options if fits(s, inner) and math.prod(s) == array.size), None)
 
 
 def _first_axis(shape: Shape) -> int | None:
     return shape[0] if shape else None
 
 
+class _Batcher:
+    """Runs the rows that have the same shapes as `first`, up to `capacity` at a time."""
+
+    def __init__(self, call: Call, constants: Arrays, first: Row, batch_size: int) -> None:
+        self._call, self._constants = call, constants
+        shapes = {name: _entry_shape(a, call.inputs[name]) for name, a in first.arrays.items()}
+        self._entries = {name: shape for name, shape in shapes.items() if shape is not None}
+        self._fixed = max(
+            (_first_axis(call.inputs[n].shape) or 0 for n in self._entries), default=0
+        )
+        self._whole = {  # Outputs that are known to lack the batch axis.
+            name
+            for name, shape in call.output_shapes.items()
+            if not self._entries
+            or shape == ()
+            or _first_axis(shape) not in (None, self._fixed or 1)
+        }
+        is_alone = self._whole or len(self._entries) < len(shapes)
+        self.capacity = 1 if is_alone else self._fixed or batch_size
+
+    def _arrays(self, batch: list[Row], size: int) -> Arrays:
+        """The inputs for a call of `size` entries. The last row fills any that are left over."""
+        padded = batch + batch[-1:] * (size - len(batch))
+        arrays = {}
+        for name, array in {**self._constants, **batch[0].arrays}.items():
+            port = self._call.inputs[name]
+            if name in self._entries:
+                stacked = np.stack([item.arrays[name] for item in padded])
+                arrays[name] = stacked.reshape(size, *self._entries[name])
+                continue
+            with located(f"Input {name!r}"):
+                array = fit(array, port)
+            is_one_entry = port.shape and port.shape[0] is None and len(array) == 1
+            arrays[name] = array.repeat(size, axis=0) if is_one_entry else array
+        return arrays
+
+    def run(self, batch: list[Row]) -> list[Results]:
+        """The results of each row."""
+        size = self._fixed or len(batch)
+        results = self._call(self._arrays(batch, size))
+        whole = self._whole | {name for name, r in results.items() if row_count(r) != size}
+        if whole and size > 1:
+            raise InvalidArgumentError(
+                f"The outputs {sorted(whole)} do not have an entry for each of the {size} rows in "
+                f"the batch.{'' if self._fixed else ' Give --batch-size 1 to run each row alone.'}"
+            )
+        return [
+            {name: result if name in whole else row(result, i) for name, result in results.items()}
+            for i in range(len(batch))
+        ]
+
+
 def _results(
     call: Call, constants: Arrays, source: RowFile, rows: Iterable[Row], batch_size: int
 ) -> Generator[Results, None, None]:
-    def shapes(item: Row) -> Any:
+    def shapes(item: Row) -> dict[str, Sizes]:
         return {name: array.shape for name, array in item.arrays.items()}
 
-    for _, alike in itertools.groupby(rows, shapes):
-        first = next(alike)
-        alike = itertools.chain([first], alike)
-        entries = {name: _entry(array, call.inputs[name]) for name, array in first.arrays.items()}
-        entry_shapes = {name: e.shape for name, e in entries.items() if e is not None}
-        if len(entry_shapes) < len(entries):
-            for item in alike:
-                with located(source.place(item.line)):
-                    result = call({**constants, **_whole(call, item.arrays)})
-                yield result
-            continue
-        fixed = max(_first_axis(call.inputs[name].shape) or 0 for name in entries)
-        # An output that is declared without the batch axis would mix rows, so each runs alone.
-        whole = {
-            name
-            for name, shape in call.output_shapes.items()
-            if shape == () or (not fixed and _first_axis(shape) not in (None, 1))
-        }
-        size = fixed or (1 if whole else batch_size)
-        while batch := list(itertools.islice(alike, size)):
+    for _, group in itertools.groupby(rows, shapes):
+        batcher = _Batcher(call, constants, first := next(group), batch_size)
+        alike = itertools.chain([first], group)  # noqa: B031 - The group is walked once.
+        while batch := list(itertools.islice(alike, batcher.capacity)):
             with located(source.place(batch[0].line, batch[-1].line)):
-                results = _batch(call, constants, batch, entry_shapes, fixed or len(batch), whole)
+                results = batcher.run(batch)
             yield from results
-
-
-def _whole(call: Call, arrays: Arrays) -> Arrays:
-    fitted = {}
-    for name, array in arrays.items():
-        with located(f"Input {name!r}"):
-            fitted[name] = fit(array, call.inputs[name])
-    return fitted
-
-
-def _batch(
-    call: Call,
-    constants: Arrays,
-    batch: list[Row],
-    shapes: Mapping[str, tuple[int, ...]],
-    size: int,
-    whole: set[str],
-) -> list[Results]:
-    """One call of `size` entries. The last row fills any that are left over."""
-    padded = batch + batch[-1:] * (size - len(batch))
-    arrays = {
-        name: np.stack([item.arrays[name] for item in padded]).reshape(size, *shape)
-        for name, shape in shapes.items()
-    }
-    for name, array in constants.items():
-        shape = call.inputs[name].shape
-        is_one_entry = shape and shape[0] is None and len(array) == 1
-        arrays[name] = array.repeat(size, axis=0) if is_one_entry else array
-    results = call(arrays)
-    whole = whole | {name for name, result in results.items() if row_count(result) != size}
-    if whole and size > 1:
-        raise InvalidArgumentError(
-            f"The outputs {sorted(whole)} do not have an entry for each of the {size} rows in the "
-            "batch. Give --batch-size 1 to run each row alone."
-        )
-    return [
-        {name: result if name in whole else row(result, i) for name, result in results.items()}
-        for i in range(len(batch))
-    ]

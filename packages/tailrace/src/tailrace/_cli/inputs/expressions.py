@@ -37,6 +37,10 @@ def _steps(start: Any, stop: Any = None, step: Any = 1, **_: Any) -> Any:
     return abs((start if stop is None else stop - start) / step)
 
 
+def _joint(*values: Any) -> int:
+    return math.prod(np.broadcast_shapes(*map(np.shape, values)))
+
+
 def _held(value: Any, *_: Any, **__: Any) -> int:
     return sum(map(_held, value)) if isinstance(value, list | tuple) else np.size(value)
 
@@ -49,12 +53,15 @@ _FUNCTIONS: dict[str, tuple[Callable[..., Any], Callable[..., Any]]] = {
     "np.ones": (np.ones, _volume),
     "np.full": (np.full, _volume),
     "np.arange": (np.arange, _steps),
-    "np.linspace": (np.linspace, lambda start, stop, num=50, **_: _held([start, stop]) * num),
+    "np.linspace": (np.linspace, lambda start, stop, num=50, **_: _joint(start, stop) * num),
     "np.eye": (np.eye, lambda N, M=None, **_: _volume([N, M or N])),
     "np.random.rand": (np.random.rand, lambda *shape: _volume(shape)),
     "np.random.randn": (np.random.randn, lambda *shape: _volume(shape)),
     "np.random.random": (np.random.random, lambda size=(): _volume(size)),
-    "np.random.randint": (np.random.randint, lambda low, high=0, size=(), **_: _volume(size)),
+    "np.random.randint": (
+        np.random.randint,
+        lambda low, high=0, size=(), **_: _joint(low, high) * _volume(size),
+    ),
 }
 
 
@@ -97,10 +104,11 @@ class _Evaluator:
             case ast.Dict(keys, values) if all(keys):
                 return {self.value(k): self.value(v) for k, v in zip(filter(None, keys), values)}
             case ast.UnaryOp(ast.USub() | ast.UAdd() as sign, operand):
-                return _numeric(self.value(operand)) * (-1 if isinstance(sign, ast.USub) else 1)
+                self._charge(np.size(x := _numeric(self.value(operand))))
+                return -x if isinstance(sign, ast.USub) else x
             case ast.BinOp(left, op, right) if type(op) in _OPERATORS:
                 x, y = _numeric(self.value(left)), _numeric(self.value(right))
-                self._charge(math.prod(np.broadcast_shapes(np.shape(x), np.shape(y))))
+                self._charge(_joint(x, y))
                 return _OPERATORS[type(op)](x, y)
             case ast.Call(ast.Attribute(array, "reshape"), sizes, []):
                 return np.asarray(self.value(array)).reshape(*map(self.value, sizes))
@@ -131,7 +139,8 @@ class _Evaluator:
 
 
 def _numeric(value: Any) -> Any:
-    if isinstance(value, list | tuple) or np.asarray(value).dtype.kind not in "biufc":
+    is_array = isinstance(value, np.ndarray | np.generic) and value.dtype.kind in "biufc"
+    if not (is_array or isinstance(value, int | float | complex)):
         raise TypeError(f"{value!r:.40} is not a number or an array of numbers")
     return value
 
