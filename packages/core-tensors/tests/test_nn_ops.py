@@ -23,8 +23,9 @@ def mode(request, monkeypatch):
 
 
 def run(op, **arguments):
-    inputs = [arguments.pop(argument.name) for argument in schemas.find(op).inputs]
-    results = op_function(op)(*inputs, **arguments)
+    schema = schemas.find(op)
+    attrs = {name: value for name, value in arguments.items() if name in schema.attrs}
+    results = op_function(op)(*(arguments[argument.name] for argument in schema.inputs), **attrs)
     return [result.numpy() for result in tf.nest.flatten(results)]
 
 

@@ -167,7 +167,7 @@ def _first_item(value: Any) -> Any:
 def _from_python(value: Any, dtype: DType | None) -> Tensor:
     if dtype is None or dtype is dtypes.int32:  # Shapes and axes, which most calls have.
         items = value if type(value) in (list, tuple) else (value,)
-        if 0 < len(items) <= 8 and all([type(x) is int and -(2**31) <= x < 2**31 for x in items]):
+        if 0 < len(items) <= 8 and all(type(x) is int and -(2**31) <= x < 2**31 for x in items):
             return wrap(np.array(value, np.int32), dtypes.int32)
     first = _first_item(value)
     if hasattr(first, "_type_spec"):
