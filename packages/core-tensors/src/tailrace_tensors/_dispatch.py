@@ -113,9 +113,11 @@ def _convert(schema: Schema, argument: Argument, value: Any, attrs: dict[str, An
     wanted = argument.dtype or attrs.get(argument.type_attr)
     tensor = convert_to_tensor(value, None if isinstance(value, TensorLike) else wanted)
     if wanted is None:
-        allowed = schema.attrs[argument.type_attr].allowed
-        if allowed and tensor.dtype not in allowed and argument.type_attr in schema.defaults:
-            tensor = convert_to_tensor(value, dtype_hint=schema.defaults[argument.type_attr])
+        # What is not a tensor takes the op's default type, unless its integers might not fit.
+        default = schema.defaults.get(argument.type_attr, tensor.dtype)
+        is_wide = tensor.dtype is dtypes.int64 and default is dtypes.int32
+        if tensor.dtype is not default and not is_wide:
+            tensor = convert_to_tensor(value, dtype_hint=default)
         attrs[argument.type_attr] = tensor.dtype
     elif tensor.dtype is not wanted:
         raise errors.InvalidArgumentError(
