@@ -43,7 +43,7 @@ UNARY = [
     *each("Tanh Dawsn Digamma FresnelCos FresnelSin Spence", "edges", x=EDGES),
     *each("Erf Erfc", "dense", x=np.linspace(-5, 9, 57, dtype="f4")),
     *each("Erf Sigmoid", "half", x=f16([-3, 0.1, 2])),
-    *each("Erfc Expint", "double", x=f64([-1, 0, 0.5, 7])),
+    *each("Erfc Expint", "double", x=f64([-1, 0, 0.5, 7, 39, 41, 300])),
     *each("ComplexAbs Log1p Sign Sigmoid Sqrt", "complex", x=COMPLEX),
     *each("Angle Conj Imag Real", "complex", input=COMPLEX),
     *each("Abs Invert PopulationCount Sign", "int8", x=i8([-128, -1, 0, 5])),

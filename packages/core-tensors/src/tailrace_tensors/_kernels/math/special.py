@@ -19,9 +19,12 @@ def _digamma(xp: Namespace, x: Array) -> Array:
 
 
 def _expint(xp: Namespace, x: Array) -> Array:
-    """JAX is given only positive numbers, since it loops for very long on others."""
-    value = special(xp).expi(xp.where(x > 0, x, 1))
-    return xp.where(x > 0, value, xp.where(x == 0, -math.inf, math.nan))
+    """Ei, by its power series and then its asymptotic one. JAX's own is slow to compile and run."""
+    x, k = x.astype(np.float64), np.arange(1.0, 121)
+    factorials = k.cumprod()
+    near = np.euler_gamma + xp.log(x) + x * xp.polyval(1 / (k * factorials)[::-1], x)
+    far = xp.exp(x - xp.log(x)) * (1 + xp.polyval(factorials[:38][::-1], 1 / x) / x)
+    return xp.where(x < 40, near, far)
 
 
 def _zeta(xp: Namespace, x: Array, q: Array) -> Array:
