@@ -1,5 +1,6 @@
 """`tf.saved_model`."""
 
+from tailrace._names import fallback
 from tailrace_graphs import Asset, load
 
 __all__ = [
@@ -17,3 +18,5 @@ SERVING = "serve"
 TRAINING = "train"
 GPU = "gpu"
 TPU = "tpu"
+
+__getattr__ = fallback(__name__)

@@ -1,8 +1,7 @@
-"""`tf.compat.v1`: graphs and sessions. Any other name is the one that `tf` has."""
+"""`tf.compat.v1`: graphs and sessions. It also has whatever TensorFlow shares with `tf`."""
 
-from typing import Any
-
-import tailrace
+from tailrace import raw_ops
+from tailrace._names import fallback
 from tailrace.compat.v1 import saved_model, train
 from tailrace_formats.protos import (
     AttrValue,
@@ -30,6 +29,7 @@ from tailrace_graphs import (
     tables_initializer,
     trainable_variables,
 )
+from tailrace_tensors import constant, convert_to_tensor
 
 __all__ = [
     "AttrValue",
@@ -43,6 +43,8 @@ __all__ = [
     "RunOptions",
     "Session",
     "TensorInfo",
+    "constant",
+    "convert_to_tensor",
     "get_collection",
     "get_default_graph",
     "get_default_session",
@@ -51,6 +53,7 @@ __all__ = [
     "import_graph_def",
     "local_variables_initializer",
     "placeholder",
+    "raw_ops",
     "reset_default_graph",
     "saved_model",
     "tables_initializer",
@@ -58,8 +61,4 @@ __all__ = [
     "trainable_variables",
 ]
 
-
-def __getattr__(name: str) -> Any:
-    if name.startswith("_") or not hasattr(tailrace, name):
-        raise AttributeError(f"module 'tailrace.compat.v1' has no attribute {name!r}")
-    return getattr(tailrace, name)
+__getattr__ = fallback(__name__)

@@ -1,5 +1,6 @@
 """`tf.compat.v1.train`."""
 
+from tailrace._names import fallback
 from tailrace.train import (
     BytesList,
     Example,
@@ -35,3 +36,5 @@ __all__ = [
     "load_checkpoint",
     "load_variable",
 ]
+
+__getattr__ = fallback(__name__)

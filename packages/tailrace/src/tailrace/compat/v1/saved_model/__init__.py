@@ -1,5 +1,6 @@
 """`tf.compat.v1.saved_model`."""
 
+from tailrace._names import fallback
 from tailrace.compat.v1.saved_model import loader, signature_constants, tag_constants
 from tailrace.saved_model import (
     DEFAULT_SERVING_SIGNATURE_DEF_KEY,
@@ -25,3 +26,5 @@ __all__ = [
     "signature_constants",
     "tag_constants",
 ]
+
+__getattr__ = fallback(__name__)
