@@ -15,7 +15,9 @@ import numpy as np
 
 HERE = Path(__file__).parent
 ANSWERS = Path(os.environ.get("TAILRACE_TEST_ANSWERS", HERE / "answers"))
-FAMILIES = sorted(path.stem for path in (HERE / "cases").glob("*.py"))
+# TAILRACE_TEST_FAMILIES is a pattern that picks some of the files, which is quicker than `-k`.
+PATTERN = os.environ.get("TAILRACE_TEST_FAMILIES", "*")
+FAMILIES = sorted(path.stem for path in (HERE / "cases").glob(f"{PATTERN}.py"))
 SEED = int(os.environ.get("TAILRACE_TEST_SEED", "0"))
 TOLERANCES = {"bfloat16": 3e-2, "float16": 5e-3, "float32": 1e-4, "complex64": 1e-4}
 

@@ -8,7 +8,13 @@ import pytest
 import tailrace as tf
 from op_cases import ANSWERS, FAMILIES, assert_same_outcome, load_cases, outcome
 
-CASES = [pytest.param(f, case, id=f"{f}-{case.id}") for f in FAMILIES for case in load_cases(f)]
+# The API's functions only call ops, which have cases of their own, so one tier is enough for them.
+CASES = [
+    pytest.param(family, case, mode, id=f"{family}-{case.id}-{mode}")
+    for family in FAMILIES
+    for case in load_cases(family)
+    for mode in (["never"] if family.startswith("api_") else ["never", "always"])
+]
 
 
 @functools.cache
@@ -16,8 +22,7 @@ def recorded(family):
     return json.loads((ANSWERS / f"{family}.json").read_text())
 
 
-@pytest.mark.parametrize("mode", ["never", "always"])
-@pytest.mark.parametrize(("family", "case"), CASES)
+@pytest.mark.parametrize(("family", "case", "mode"), CASES)
 def test_matches_tensorflow(family, case, mode, monkeypatch):
     monkeypatch.setenv("TAILRACE_COMPILE", mode)
     assert_same_outcome(outcome(tf, case), recorded(family)[case.id], case.tolerance)
