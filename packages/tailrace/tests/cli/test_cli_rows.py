@@ -55,20 +55,27 @@ def test_vectors(rows, text, flags):
     assert rows(text, f"tf2 {flags}").json() == {"y": 321, "twice": [2, 4, 6]}
 
 
-def test_thousands(rows):
+def test_decimal_marks(rows):
+    assert rows("x\n1,5\n", "tf2 -s pair --decimal ,").json() == {"y": 2.5}
     assert rows("x0;x1;x2\n1.001,5;0;0\n", "tf2 --decimal ,").json()["y"] == 1001.5
     assert rows("x0;x1;x2\n1,001;0;0\n", "tf2 --decimal .").json()["y"] == 1001
 
 
+def test_a_row_of_totals_is_pointed_out(rows):
+    outcome = rows("id,x0,x1,x2\n1,1\xa0000,0,0\nTotal,1000,0,0\n")
+    assert [row["y"] for row in outcome.rows()] == [1000, 1000]
+    assert "row 3 looks like a row of totals" in outcome.err
+
+
 def test_jsonl(rows):
-    text = '\ufeff{"x": [1,2,3], "id": 1}\r\n\r\n{"X2": 1, "x0": 0, "x1": 0}\n[0,1,0]'
+    text = '\ufeff{"x": [1,2,3], "id": 1}\r\n\r\n{"X2": 1, "x0": "0.0", "x1": 0}\n[0,1,0]'
     assert [row["y"] for row in rows(text, name="rows.JSONL").rows()] == [321, 100, 10]
 
 
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("", "is empty"),
+        ("", "no rows of data"),
         ("x0,x1,x2\n", "no rows of data"),
         ("1,2,3\n4,5,6\n", "row 1: It holds numbers"),
         ("a,b,c,d\n1,2,3,4\n", "no column for 'x'"),

@@ -12,9 +12,9 @@ RECORDED = json.loads((Path(__file__).parent.parent / "data/cli/saved_model_cli.
 
 
 def comparable(text):
-    """TensorFlow lists ops in no set order, and lets escapes through."""
+    """TensorFlow lists ops in no set order, lets escapes through, and erases with backspaces."""
     text = re.sub(r"ops: \{(.*)\}", lambda ops: str(sorted(ops[1].split(", "))), text)
-    return text.replace("\x1b", "\\u001b")
+    return text.replace("\x1b", "\\u001b").replace(", \b\b", "")
 
 
 @pytest.mark.parametrize("command", RECORDED)
@@ -58,6 +58,13 @@ def test_checkpoint_alone(tailrace):
     Path("checkpoint/model.meta").unlink()
     assert "weights  float32 [2, 1]" in tailrace("show checkpoint/model").out
     assert "no graph to run" in tailrace("run checkpoint/model --fetch y").failure()
+
+
+def test_a_missing_shard(tailrace):
+    assert tailrace("show tf2").err == ""
+    Path("tf2/variables/variables.data-00000-of-00001").unlink()
+    assert "lacks some of its data files" in tailrace("show tf2").err
+    assert "variables.data-00000-of-00001" in tailrace("run tf2 -i [1,2,3]").failure()
 
 
 def test_names_are_not_markup_or_escapes(tailrace):

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tailrace._cli.models import Model, node_name, tensor_name
+from tailrace._cli.graph_ends import inputs, likely_outputs, node_name, tensor_name
+from tailrace._cli.models import Model
 from tailrace._cli.outputs.results import Results, from_tensor
 from tailrace._cli.ports import Port, Ports, listing
 from tailrace_base.errors import InvalidArgumentError
@@ -44,7 +45,7 @@ def load(model: Model, signature: str | None, fetches: Sequence[str], fed: Seque
     if signature or (model.kind == "saved_model" and not fetches):
         return _signature_call(model, model.signature_name(signature))
     names = [name.strip() for fetch in fetches for name in fetch.split(",")]
-    if not names and (not (names := model.likely_outputs) or model.kind == "meta_graph"):
+    if not names and (not (names := likely_outputs(model.nodes)) or model.kind == "meta_graph"):
         likely = f" Likely outputs: {', '.join(names[:20])}." if names else ""
         raise InvalidArgumentError(f"Say which tensors to compute, with --fetch.{likely}")
     return _graph_call(model, names, [name for name in fed if node_name(name) in model.nodes])
@@ -86,7 +87,7 @@ def _session(model: Model) -> Session:
 
 
 def _graph_call(model: Model, fetches: Sequence[str], fed: Sequence[str]) -> Call:
-    names = [*model.placeholders(fetches, fed), *fed]
+    names = [*inputs(model.nodes, fetches, fed), *fed]
     session = _session(model)
 
     def element(name: str) -> Any:

@@ -4,14 +4,11 @@ from __future__ import annotations
 
 import functools
 import os
-from collections.abc import Iterable
 from typing import Any
 
 import tailrace_formats as formats
 from tailrace_base.errors import InvalidArgumentError, NotFoundError
 from tailrace_filesystems import gfile
-
-_SOURCES = ("Placeholder", "PlaceholderV2", "PlaceholderWithDefault")
 
 
 class Model:
@@ -99,56 +96,3 @@ class Model:
                 f"There is no signature {chosen!r}. Give --signature one of: {', '.join(names)}."
             )
         return chosen
-
-    def placeholders(self, fetches: Iterable[str], fed: Iterable[str] = ()) -> list[str]:
-        """The placeholders that some tensors depend on, when the tensors `fed` are given."""
-        given = {tensor_name(name) for name in fed}
-        stack, seen = list(fetches), set()
-        while stack:
-            node = node_name(name := stack.pop())
-            if node not in seen and node in self.nodes and tensor_name(name) not in given:
-                seen.add(node)
-                stack += self.nodes[node].input
-        return [name for name, node in self.nodes.items() if name in seen and node.op in _SOURCES]
-
-    @functools.cached_property
-    def likely_outputs(self) -> list[str]:
-        """The tensors that depend on an input and that nothing uses, leaving out training."""
-        users: dict[str, list[str]] = {}
-        for name, node in self.nodes.items():
-            if _is_forward(node):
-                for source in node.input:
-                    users.setdefault(node_name(source), []).append(name)
-        stack = [
-            name
-            for name, node in self.nodes.items()
-            if node.op in (*_SOURCES, "IteratorGetNext") and not name.startswith("save")
-        ]
-        reached: set[str] = set()
-        while stack:
-            found = set(users.get(stack.pop(), ())) - reached
-            reached |= found
-            stack += found
-        return [
-            f"{name}:0"
-            for name, node in self.nodes.items()
-            if name in reached and name not in users and not node.op.endswith(("Exit", "Switch"))
-        ]
-
-
-def _is_forward(node: Any) -> bool:
-    """Whether a node computes a value, and is no part of a gradient, an update or a summary."""
-    if "gradients" in node.name or node.op.endswith("Summary"):
-        return False
-    schema = formats.schemas.find(node.op)
-    return schema is None or (bool(schema.outputs) and not any(a.is_ref for a in schema.inputs))
-
-
-def node_name(name: str) -> str:
-    """The node behind "a", "a:1" or "^a"."""
-    return name.removeprefix("^").partition(":")[0]
-
-
-def tensor_name(name: str) -> str:
-    """A tensor's full name: "a:0" for "a"."""
-    return name if ":" in name else f"{name}:0"

@@ -112,7 +112,7 @@ def _python(value: Any) -> str:
             f"dtype={dtypes.from_enum(held.dtype)!r}, name={held.name or None!r})"
         )
     if kind in ("list_value", "tuple_value"):
-        return f"[{''.join(f'{_python(item)}, ' for item in held.values)}]"
+        return f"[{', '.join(map(_python, held.values))}]"
     if kind == "dict_value":
         return f"{{{', '.join(f'{k!r}: {_python(v)}' for k, v in sorted(held.fields.items()))}}}"
     if isinstance(held, int | float | str):

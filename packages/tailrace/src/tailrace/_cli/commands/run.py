@@ -11,7 +11,7 @@ import numpy as np
 
 from tailrace._cli.calls import Call
 from tailrace._cli.outputs import terminal, writers
-from tailrace._cli.outputs.results import Results, row, row_count, to_json
+from tailrace._cli.outputs.results import Results, row_count, split, to_json
 from tailrace_base.errors import AlreadyExistsError
 
 
@@ -46,7 +46,7 @@ def _write(path: Path, suffix: str, results: Results) -> None:
     if suffix == ".npz":
         writers.write_arrays(path, results)
     elif suffix == ".csv" and len(counts) == 1 and (count := counts.pop()):
-        writers.write_csv(path, ({n: row(r, i) for n, r in results.items()} for i in range(count)))
+        writers.write_csv(path, split(results, count))
     else:
         writers.WRITERS[suffix](path, [results])
 

@@ -20,7 +20,7 @@ from tailrace._cli.calls import Call
 from tailrace._cli.inputs.arrays import fit, fits
 from tailrace._cli.inputs.rows import Row, RowFile
 from tailrace._cli.outputs import terminal, writers
-from tailrace._cli.outputs.results import Results, row, row_count, to_json
+from tailrace._cli.outputs.results import Results, row_count, split, to_json
 from tailrace._cli.ports import Port, located
 from tailrace_base.errors import InvalidArgumentError
 from tailrace_formats import Shape
@@ -122,7 +122,7 @@ class _Batcher:
             arrays[name] = array.repeat(size, axis=0) if is_one_entry else array
         return arrays
 
-    def run(self, batch: list[Row]) -> list[Results]:
+    def run(self, batch: list[Row]) -> Iterable[Results]:
         """The results of each row."""
         size = self._fixed or len(batch)
         results = self._call(self._arrays(batch, size))
@@ -132,10 +132,7 @@ class _Batcher:
                 f"The outputs {sorted(whole)} do not have an entry for each of the {size} rows in "
                 f"the batch.{'' if self._fixed else ' Give --batch-size 1 to run each row alone.'}"
             )
-        return [
-            {name: result if name in whole else row(result, i) for name, result in results.items()}
-            for i in range(len(batch))
-        ]
+        return split(results, len(batch), whole)
 
 
 def _results(

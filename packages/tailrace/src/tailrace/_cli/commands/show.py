@@ -5,12 +5,16 @@ from __future__ import annotations
 import contextlib
 import itertools
 import math
+import os
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from tailrace._cli.models import Model, node_name
-from tailrace._cli.outputs.terminal import Line
+from tailrace._cli import graph_ends
+from tailrace._cli.models import Model
+from tailrace._cli.outputs.terminal import Line, note
 from tailrace._cli.ports import shape_text
+from tailrace_filesystems import gfile
 from tailrace_formats import (
     dtypes,
     init_op_name,
@@ -97,42 +101,51 @@ def _signature(model: Model, signature: Any) -> dict[str, Any]:
 
 
 def _node(model: Model, name: str) -> dict[str, Any]:
-    """What a node's attributes tell of its first output."""
-    node = model.nodes[node_name(name)]
-    schema, attrs = schemas.find(node.op), node.attr
-    dtype = shape = None
+    """What its node's attributes tell of a tensor."""
+    node = model.nodes[graph_ends.node_name(name)]
+    schema, attrs, tensor = schemas.find(node.op), node.attr, graph_ends.tensor_name(name)
+    index, dtype, shape = int(tensor.rpartition(":")[2]), None, None
     if schema and schema.outputs:
         output = schema.outputs[0]
         if output.type_attr in attrs:
-            dtype = _dtype_name(attrs[output.type_attr].type)
+            types = attrs[output.type_attr].list.type[index:] or [attrs[output.type_attr].type]
+            dtype = _dtype_name(types[0])
         elif known := output.dtype or schema.defaults.get(output.type_attr):
             dtype = known.name
+    for key in ("_output_shapes", "output_shapes"):
+        if key in attrs and index < len(attrs[key].list.shape):
+            shape = shape_from_proto(attrs[key].list.shape[index])
     if node.op.startswith("Placeholder") and "shape" in attrs:
         shape = shape_from_proto(attrs["shape"].shape)
         # Before version 22 of the format, a shape without axes meant any shape.
         shape = None if shape == () and model.graph_def.versions.producer < 22 else shape
-    elif "_output_shapes" in attrs and attrs["_output_shapes"].list.shape:
-        shape = shape_from_proto(attrs["_output_shapes"].list.shape[0])
-    return {"dtype": dtype, "shape": shape, "tensor": f"{node.name}:0"}
+    return {"dtype": dtype, "shape": shape, "tensor": tensor}
 
 
 def _graph(model: Model) -> dict[str, Any]:
-    outputs = model.likely_outputs
+    outputs = graph_ends.likely_outputs(model.nodes)
+    inputs = graph_ends.inputs(model.nodes, outputs)
+    optional = {name for name, node in model.nodes.items() if node.op == "PlaceholderWithDefault"}
     return {
-        "inputs": {
-            name: _node(model, name) | {"optional": model.nodes[name].op.endswith("Default")}
-            for name in model.placeholders(model.nodes)
-            if not name.startswith("save")
-        },
+        "inputs": {name: _node(model, name) | {"optional": name in optional} for name in inputs},
         "outputs": {name: _node(model, name) for name in outputs},
-        **_verdict(model, outputs),
+        **_verdict(model, outputs, set(inputs) - optional),
     }
+
+
+def _lacks_shards(prefix: str) -> bool:
+    folder, name = os.path.split(prefix)
+    shard = re.compile(rf"{re.escape(name)}\.data-\d+-of-(\d+)")
+    counts = [int(m[1]) for m in map(shard.fullmatch, gfile.listdir(folder or ".")) if m]
+    return gfile.exists(f"{prefix}.index") and len(counts) < min(counts, default=1)
 
 
 def _variables(model: Model) -> dict[str, Any]:
     if not (prefix := model.checkpoint):
         return {}
     reader = load_checkpoint(prefix)
+    if _lacks_shards(prefix):
+        note(f"Warning: {prefix} lacks some of its data files, so its weights cannot be loaded.")
     shapes, types = reader.get_variable_to_shape_map(), reader.get_variable_to_dtype_map()
     found = {key: {"dtype": types[key].name, "shape": shapes[key]} for key in sorted(shapes)}
     if model.kind != "saved_model":

@@ -1,9 +1,10 @@
-"""Gives a value the dtype and the axes that an input takes. No conversion changes a value."""
+"""Gives a value an input's dtype and axes. Floats round; any other change is refused."""
 
 from __future__ import annotations
 
 import base64
 import json
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -14,7 +15,7 @@ from tailrace._cli.ports import Port, shape_text
 from tailrace_base.errors import InvalidArgumentError
 from tailrace_formats import Shape
 
-_NOT_FINITE = ("NaN", "Infinity", "-Infinity")
+_QUOTED_NUMBER = re.compile(r"NaN|-?(Infinity|(0|[1-9][0-9]{0,99})(\.[0-9]+)?([eE][-+]?[0-9]+)?)")
 
 
 def parse_json(text: str) -> Any:
@@ -62,8 +63,8 @@ def _number(item: Any) -> Any:
     match item:
         case int() | float() | complex() | np.number() | np.bool_():
             return item
-        case str() if item in _NOT_FINITE:
-            return float(item)
+        case str() if _QUOTED_NUMBER.fullmatch(item):
+            return json.loads(item)
         case {"real": real, "imag": imag} if None not in (parts := [_number(real), _number(imag)]):
             return complex(*parts)
     return None

@@ -13,6 +13,7 @@ from tailrace_base.errors import InvalidArgumentError
 
 _WORDS = {"true": True, "false": False, "nan": math.nan}
 _WORDS |= {f"{s}{word}": float(f"{s}inf") for s in ("", "+", "-") for word in ("inf", "infinity")}
+_TYPESET = {0x2212: "-", 0xA0: "", 0x202F: ""}  # A minus sign, and spaces between thousands.
 _NUMBER = re.compile(r"[-+]?(?:\d+|(?=[.,]\d))(?:(?P<mark>[.,])\d*)?(?P<power>e[-+]?\d+)?")
 _GROUPED = {
     decimal: re.compile(rf"[-+]?[1-9]\d{{0,2}}(?:[{other}]\d{{3}})+(?:[{decimal}]\d*)?")
@@ -47,7 +48,7 @@ class Cells:
         return parse_json(text) if is_whole and text.startswith("[") else self._number(text)
 
     def _number(self, cell: str) -> Any:
-        text = cell.lower().replace("\N{MINUS SIGN}", "-")
+        text = cell.lower().translate(_TYPESET)
         if text in _WORDS:
             return _WORDS[text]
         if self._decimal and _GROUPED[self._decimal].fullmatch(text):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import re
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from tailrace_base.errors import InvalidArgumentError
 
 # The positions of an input's cells, in the shape of its value: no axes if it has a single cell.
 Layout = dict[str, np.ndarray]
+Record = tuple[int, Layout, Sequence[Any]]  # A row's line number, its layout and its cells' values.
 
 _INDEX = re.compile(r"_?\d{1,9}(_\d{1,9})*")
 

@@ -10,6 +10,7 @@ import base64
 import itertools
 import json
 import math
+from collections.abc import Container, Iterator
 from typing import Any
 
 import numpy as np
@@ -35,16 +36,23 @@ def row_count(result: Result) -> int | None:
     return None if result is None or getattr(result, "ndim", 1) == 0 else len(result)
 
 
-def row(result: Any, index: int) -> Result:
-    """One entry along the first axis."""
-    if isinstance(result, dict):
-        mine = result["indices"][:, 0] == index
-        return {
-            "indices": result["indices"][mine, 1:],
-            "values": result["values"][mine],
-            "dense_shape": result["dense_shape"][1:],
-        }
-    return result[index] if isinstance(result, list) else result[index, ...]
+def _entries(result: Any) -> Iterator[Result]:
+    """The entries along the first axis."""
+    if isinstance(result, list):
+        yield from result
+    elif isinstance(result, np.ndarray):
+        yield from (result[index, ...] for index in range(len(result)))
+    else:
+        indices, values, shape = result.values()
+        order = np.argsort(indices[:, 0], kind="stable")
+        for mine in np.split(order, np.searchsorted(indices[order, 0], range(1, shape[0]))):
+            yield {"indices": indices[mine, 1:], "values": values[mine], "dense_shape": shape[1:]}
+
+
+def split(results: Results, count: int, whole: Container[str] = ()) -> Iterator[Results]:
+    """The first `count` rows of some results. Each row has all of those that are `whole`."""
+    parts = {n: itertools.repeat(r) if n in whole else _entries(r) for n, r in results.items()}
+    return ({name: next(part) for name, part in parts.items()} for _ in range(count))
 
 
 def standard(array: np.ndarray) -> np.ndarray:
