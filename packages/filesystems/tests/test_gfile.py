@@ -86,9 +86,8 @@ def test_makedirs(root):
         (gfile.makedirs, "file", errors.FailedPreconditionError),
         (gfile.makedirs, "file/below", errors.FailedPreconditionError),
         (gfile.listdir, "file", errors.NotFoundError),
-        (read_bytes, "x" * 999, errors.InvalidArgumentError),
+        pytest.param(read_bytes, "x" * 999, errors.InvalidArgumentError, id="long-name"),
     ],
-    ids=lambda value: str(value)[:30],
 )
 def test_local_errors(function, name, error, tmp_path):
     (tmp_path / "file").touch()
