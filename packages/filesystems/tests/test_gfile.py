@@ -6,7 +6,7 @@ import fsspec
 import pytest
 
 from tailrace_base import errors
-from tailrace_filesystems import gfile, open_binary, read_bytes
+from tailrace_filesystems import gfile, open_binary, read_bytes, write_bytes
 
 FILES = ["a.txt", "b.txt", ".hidden", "c*d", "c+d", "sub/a.txt"]
 
@@ -28,6 +28,20 @@ def test_reading(root):
         file.seek(3)
         assert file.readinto(buffer := bytearray(4)) == 4
         assert (buffer, file.read()) == (b"3456", b"789")
+
+
+@pytest.mark.parametrize("name", ["a.txt", "sub/new*.txt"])
+def test_writing(name, root):
+    write_bytes(f"{root}/{name}", b"\xff\r\n")
+    assert read_bytes(f"{root}/{name}") == b"\xff\r\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "error"), [("", errors.FailedPreconditionError), ("absent/a", errors.NotFoundError)]
+)
+def test_writing_where_no_file_can_be(name, error, tmp_path):
+    with pytest.raises(error, match=tmp_path.name):
+        write_bytes(tmp_path / name, b"")
 
 
 def test_looking(root):

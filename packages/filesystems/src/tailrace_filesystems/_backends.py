@@ -120,3 +120,9 @@ def read_bytes(path: Path) -> bytes:
     """The whole of a file."""
     with located(path) as (filesystem, name), filesystem.open(name, "rb") as file:
         return file.read()
+
+
+def write_bytes(path: Path, data: bytes) -> None:
+    """Make `data` the whole of a file. Its directory must exist."""
+    with located(path) as (filesystem, name), filesystem.open(name, "wb") as file:
+        file.write(data)

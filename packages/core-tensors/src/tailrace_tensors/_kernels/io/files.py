@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 import os
-import pathlib
 
 import numpy as np
 
-from tailrace_base.errors import FailedPreconditionError, PermissionDeniedError
-from tailrace_filesystems import gfile, read_bytes
+from tailrace_filesystems import gfile, read_bytes, write_bytes
 from tailrace_tensors._kernels.strings.elements import scalar
 from tailrace_tensors._runtime import Array, Effect, Namespace, host_kernel, require
 
@@ -28,18 +26,7 @@ def write_file(xp: Namespace, filename: Array, contents: Array) -> None:
     """Missing folders are made."""
     path, data = path_of(filename), scalar(contents, "contents")
     gfile.makedirs(os.path.dirname(path) or ".")
-    try:
-        if "://" in path:
-            import fsspec
-
-            filesystem, name = fsspec.url_to_fs(path)
-            filesystem.pipe_file(name, data)
-        else:
-            pathlib.Path(path).write_bytes(data)
-    except OSError as error:
-        denied = isinstance(error, PermissionError)
-        kind = PermissionDeniedError if denied else FailedPreconditionError
-        raise kind(f"{path}: {error.strerror or error}") from None
+    write_bytes(path, data)
 
 
 @host_kernel("MatchingFiles", effect=Effect.READS)
