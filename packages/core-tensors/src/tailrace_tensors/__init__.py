@@ -1,6 +1,8 @@
 """TensorFlow's tensors, variables and ops, on NumPy and JAX."""
 
 from tailrace_tensors import nest, raw_ops
+from tailrace_tensors._core import operators as _operators  # noqa: F401
+from tailrace_tensors._core.indexing import boolean_mask
 from tailrace_tensors._values.ragged import RaggedTensor, RaggedTensorSpec
 from tailrace_tensors._values.shapes import TensorShape
 from tailrace_tensors._values.sparse import SparseTensor, SparseTensorSpec
@@ -18,6 +20,7 @@ __all__ = [
     "TensorSpec",
     "TypeSpec",
     "Variable",
+    "boolean_mask",
     "constant",
     "convert_to_tensor",
     "nest",

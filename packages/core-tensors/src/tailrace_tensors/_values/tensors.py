@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -63,7 +63,59 @@ class TensorLike:
         return (wrap(np.asarray(row, dtype.np), dtype) for row in self.__array__())
 
 
-class Tensor(TensorLike):
+class Reference:
+    """A stand-in for a tensor or a variable that hashes by identity, for sets and dict keys."""
+
+    __slots__ = ("_value",)
+
+    def __init__(self, value: Any) -> None:
+        self._value = value
+
+    def deref(self) -> Any:
+        """What this stands for."""
+        return self._value
+
+    def __hash__(self) -> int:
+        return id(self._value)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Reference) and self._value is other._value
+
+    def __repr__(self) -> str:
+        return f"<Reference wrapping {self._value!r}>"
+
+
+class Operand(TensorLike):
+    """A tensor or a variable: what has Python's operators, which `_core/operators.py` installs."""
+
+    __slots__ = ()
+    __array_priority__ = 100  # NumPy leaves `array + tensor` to us.
+
+    def __hash__(self) -> int:
+        raise TypeError(
+            f"A {type(self).__name__} is unhashable, since == compares its elements. "
+            "Use its .ref() as the key."
+        )
+
+    def ref(self) -> Reference:
+        """A key for sets and dicts."""
+        return Reference(self)
+
+    if TYPE_CHECKING:
+
+        def __add__(self, other: Any) -> Any: ...
+        def __neg__(self) -> Any: ...
+        def __eq__(self, other: object) -> Any: ...
+
+        __sub__ = __mul__ = __truediv__ = __floordiv__ = __mod__ = __pow__ = __matmul__ = __add__
+        __radd__ = __rsub__ = __rmul__ = __rtruediv__ = __rfloordiv__ = __rmod__ = __add__
+        __and__ = __or__ = __xor__ = __rand__ = __ror__ = __rxor__ = __rpow__ = __add__
+        __lt__ = __le__ = __gt__ = __ge__ = __rmatmul__ = __getitem__ = __add__
+        __pos__ = __abs__ = __invert__ = __neg__
+        __ne__ = __eq__
+
+
+class Tensor(Operand):
     """An immutable array of one dtype. Make one with `constant` or `convert_to_tensor`."""
 
     __slots__ = ("__weakref__", "_dtype", "_value")

@@ -9,8 +9,8 @@ from tailrace_tensors import raw_ops
 from tailrace_tensors._runtime.state import Cell
 from tailrace_tensors._values.shapes import TensorShape
 from tailrace_tensors._values.tensors import (
+    Operand,
     Tensor,
-    TensorLike,
     convert_to_tensor,
     describe,
     unwrap,
@@ -18,7 +18,7 @@ from tailrace_tensors._values.tensors import (
 )
 
 
-class Variable(TensorLike):
+class Variable(Operand):
     """A value that can be assigned. Reading it gives a tensor that later writes do not change."""
 
     _cell: Cell
@@ -54,6 +54,8 @@ class Variable(TensorLike):
     def dtype(self) -> DType:
         """The type of the elements."""
         return self._cell.dtype
+
+    _dtype = dtype
 
     @property
     def shape(self) -> TensorShape:

@@ -1,0 +1,33 @@
+"""What is known of a tensor before it is computed, for functions that must also build graphs."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from tailrace_tensors import _ops as ops
+from tailrace_tensors._values.tensors import Tensor, convert_to_tensor
+
+
+def dimensions(x: Any) -> list[Any]:
+    """The size of each axis: an int where it is known, and an int32 scalar tensor elsewhere."""
+    x = convert_to_tensor(x)
+    sizes = x.shape.as_list()
+    if None not in sizes:
+        return sizes
+    actual = ops.Shape(x)
+    return [actual[axis] if size is None else size for axis, size in enumerate(sizes)]
+
+
+def static_value(x: Any) -> Any:
+    """The value as an array that must not be changed, or None if only running a graph tells it."""
+    x = convert_to_tensor(x)
+    return np.asarray(x._value) if type(x) is Tensor and x.dtype.is_numpy_compatible else None
+
+
+def positive_axis(axis: Any, rank: int, name: str = "axis") -> int:
+    """An axis that may count from the end, as one that counts from the start."""
+    if not -rank <= axis < rank:
+        raise ValueError(f"{name} must be in [{-rank}, {rank}), but is {axis}.")
+    return int(axis) % rank
