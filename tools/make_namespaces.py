@@ -27,7 +27,10 @@ SOURCES = {
     "train": ["tailrace_formats", "tailrace_formats.protos"],
 }
 # Single names from elsewhere, and those that TensorFlow does not have.
-OWN = {"make_ndarray": ("tailrace_formats", "make_ndarray")}
+OWN = {
+    "register_kernel": ("tailrace_tensors.custom_ops", "register_kernel"),
+    "make_ndarray": ("tailrace_formats", "make_ndarray"),
+}
 
 
 def implemented():

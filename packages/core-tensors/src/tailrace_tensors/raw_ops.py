@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from tailrace_formats import schemas
 from tailrace_tensors._dispatch import op_function
+from tailrace_tensors._runtime.registry import kernels
 
 if TYPE_CHECKING:  # At run time the name would hide the op Any.
     from typing import Any
@@ -56,7 +57,7 @@ def _function(schema: schemas.Schema) -> Callable[..., Any]:
 
 
 def __getattr__(name: str) -> Callable[..., Any]:
-    if name.startswith("_") or (schema := schemas.find(name)) is None:
+    if name.startswith("_") or not (kernels() and (schema := schemas.find(name))):
         raise AttributeError(f"TensorFlow has no op named {name!r}.")
     function = globals()[name] = _function(schema)
     return function

@@ -6,9 +6,10 @@ of `bytes`, and quantized types as the plain integers that they are stored as.
 
 from __future__ import annotations
 
+import functools
+import importlib
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 
 __all__ = ["ALL", "DType", "as_dtype", "from_enum"]
@@ -24,12 +25,10 @@ _REFERENCE = 100  # TF1 marks a variable's type by adding this to the enum.
 
 
 class DType:
-    """The type of a tensor's elements (`tf.DType`). `np` is the NumPy dtype that holds them."""
+    """The type of a tensor's elements (`tf.DType`)."""
 
-    __slots__ = ("as_datatype_enum", "name", "np")
     name: str
     as_datatype_enum: int
-    np: np.dtype[Any]
 
     def __new__(cls, type_value: Any) -> DType:
         return as_dtype(type_value)
@@ -53,6 +52,13 @@ class DType:
             return self is as_dtype(other)
         except TypeError:
             return False
+
+    @functools.cached_property
+    def np(self) -> Any:
+        """The NumPy dtype that holds the elements."""
+        storage = self.name.removesuffix("_ref").removeprefix("q")
+        is_object = storage in ("string", "resource", "variant")
+        return np.dtype(object if is_object else getattr(_home(storage), storage))
 
     @property
     def base_dtype(self) -> DType:
@@ -88,19 +94,22 @@ class DType:
     def _range(self) -> Any:
         if not self.is_numeric or self.is_complex or self.is_quantized:
             raise TypeError(f"{self.name} has no least or greatest value.")
-        return (ml_dtypes.finfo if self.is_floating else ml_dtypes.iinfo)(self.np)
+        home = _home(self.np.name)
+        return (home.finfo if self.is_floating else home.iinfo)(self.np)
 
     def is_compatible_with(self, other: Any) -> bool:
         """Whether a value of type `other` can be used where this type is wanted."""
         return self in (as_dtype(other), as_dtype(other).base_dtype)
 
 
+def _home(name: str) -> Any:
+    """The module that defines a scalar type. ml_dtypes can take a second to import."""
+    return np if hasattr(np, name) else importlib.import_module("ml_dtypes")
+
+
 def _define(name: str, number: int) -> DType:
     dtype = object.__new__(DType)
-    storage = name.removesuffix("_ref").removeprefix("q")
-    is_object = storage in ("string", "resource", "variant")
     dtype.name, dtype.as_datatype_enum = name, number
-    dtype.np = np.dtype(object if is_object else getattr(ml_dtypes, storage, storage))
     return dtype
 
 
@@ -109,7 +118,7 @@ _REFS = tuple(_define(f"{d.name}_ref", d.as_datatype_enum + _REFERENCE) for d in
 _BY_ENUM = {dtype.as_datatype_enum: dtype for dtype in ALL + _REFS}
 _BY_NAME = {dtype.name: dtype for dtype in ALL + _REFS}
 _BY_NAME |= {"float": ALL[0], "double": ALL[1], "half": _BY_NAME["float16"]}
-_BY_NUMPY = {d.np: d for d in ALL if d.is_numpy_compatible and not d.is_quantized}
+_BY_NUMPY = {d.np: d for d in ALL if hasattr(np, d.name) or d.name == "string"}
 
 
 def from_enum(number: int) -> DType:
@@ -126,6 +135,8 @@ def as_dtype(type_value: Any) -> DType:
         return type_value
     if isinstance(type_value, np.dtype):
         found = _BY_NAME["string"] if type_value.kind in "SUT" else _BY_NUMPY.get(type_value)
+        if found is None and not hasattr(np, type_value.name):
+            found = _BY_NAME.get(type_value.name)
     elif isinstance(type_value, str):
         found = _BY_NAME.get(type_value)
     elif type_value is float:

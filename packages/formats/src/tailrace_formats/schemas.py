@@ -24,6 +24,7 @@ __all__ = [
     "FunctionRef",
     "Schema",
     "decode_attr",
+    "define",
     "encode_attr",
     "find",
     "op_names",
@@ -189,6 +190,9 @@ def encode_attr(value: Any, kind: str) -> Any:
     return protos.AttrValue(**{field: encode(value)})
 
 
+_CUSTOM: dict[str, Schema] = {}
+
+
 @functools.cache
 def _rows() -> dict[str, str]:
     lines = (resources.files(__package__) / "_tables/ops.tsv").read_text("utf-8").splitlines()
@@ -218,8 +222,48 @@ def _schema(op: str) -> Schema:
 
 
 def find(op: str) -> Schema | None:
-    """The schema of an op, or None if TensorFlow has no op of that name."""
-    return _schema(op) if op in _rows() else None
+    """The schema of an op, or None if neither TensorFlow nor `define` has given it one."""
+    return _schema(op) if op in _rows() else _CUSTOM.get(op)
+
+
+def define(
+    op: str,
+    inputs: Sequence[str],
+    outputs: Sequence[str],
+    attrs: Mapping[str, str],
+    defaults: Mapping[str, Any],
+    stateful: bool,
+) -> None:
+    """Add the schema of a custom op. An argument is "name: type" or "name: N * type"."""
+    if find(op):
+        raise ValueError(
+            f"The op {op} is defined already, with its inputs, outputs and attributes."
+        )
+    if unknown := sorted(set(attrs.values()) - _CODECS.keys()):
+        raise ValueError(
+            f"{op}: {unknown[0]!r} is not a kind of attribute. Use one of {', '.join(_CODECS)}."
+        )
+
+    def argument(text: str) -> Argument:
+        try:
+            parsed = _argument(text.replace(" ", ""), attrs)
+            kinds = (
+                attrs.get(parsed.type_attr, "type"),
+                attrs[parsed.count_attr] if parsed.count_attr else "int",
+            )
+        except (TypeError, KeyError):
+            kinds = "", ""
+        if kinds not in (("type", "int"), ("list(type)", "int")):
+            raise ValueError(
+                f'{op}: {text!r} must be "name: type", with a dtype or a type attribute in attrs.'
+            )
+        return parsed._replace(is_list=parsed.is_list or kinds[0] != "type")
+
+    table = {name: Attribute(kind, None, None) for name, kind in attrs.items()}
+    given = {name: value for name, value in defaults.items() if name in attrs}
+    _CUSTOM[op] = Schema(
+        op, tuple(map(argument, inputs)), tuple(map(argument, outputs)), table, given, stateful
+    )
 
 
 def op_names() -> Sequence[str]:

@@ -69,6 +69,25 @@ def compile_mode() -> str:
     return "always" if mode == "auto" and accelerated() else mode
 
 
+class _Precision:
+    allows_tf32 = True
+
+
+def set_tf32(enabled: bool) -> None:
+    """Let accelerators round the factors of float32 products, as TensorFlow does by default."""
+    _Precision.allows_tf32 = bool(enabled)
+
+
+def tf32_enabled() -> bool:
+    """What `set_tf32` last set."""
+    return _Precision.allows_tf32
+
+
+def matmul_precision() -> str:
+    """JAX's name for the precision of matrix products and convolutions."""
+    return "tensorfloat32" if _Precision.allows_tf32 and accelerated() else "highest"
+
+
 def to_host(value: Any) -> Any:
     """A JAX array as NumPy's, which on a CPU shares its memory. Anything else as it is."""
     return np.asarray(value) if is_jax_array(value) else value

@@ -30,7 +30,6 @@ from tailrace_tensors._runtime.staging import Staged
 from tailrace_tensors._runtime.state import Resources, locked
 from tailrace_tensors._runtime.tiers import Records
 
-_NARROW = {d.np for d in dtypes.ALL if d.is_floating and d.size < 4}
 _ANONYMOUS = "cd2c89b7-88b7-44c8-ad83-06c2a9158347"  # TensorFlow's name for "share with nobody".
 
 
@@ -81,7 +80,9 @@ class Op:
                 for argument, group, start in zip(schema.inputs, inputs, starts)
             ] + [-1] * bool(kernel.state)
         self._single = len(outputs) == 1 and not schema.outputs[0].is_list
-        self._widens = kernel.widen and any(d.np in _NARROW for d in self.input_dtypes)
+        self._widened = {
+            d.np for d in self.input_dtypes if kernel.widen and d.is_floating and d.size < 4
+        }
         self._locks = kernel.effect is Effect.WRITES or kernel.state is not None
         # A check's strings only make up its message, which compiled code never builds.
         handled = self.output_dtypes + self.input_dtypes * (kernel.effect is not Effect.CHECKS)
@@ -162,9 +163,9 @@ class Op:
     def apply(self, xp: Namespace, inputs: Sequence[Any]) -> list[Any]:
         """Call the kernel on values that are ready for `xp`."""
         arguments = inputs
-        if self._widens:
+        if self._widened:
             arguments = [
-                x.astype(np.float32) if hasattr(x, "astype") and x.dtype in _NARROW else x
+                x.astype(np.float32) if hasattr(x, "astype") and x.dtype in self._widened else x
                 for x in inputs
             ]
         if self._groups is not None:

@@ -89,9 +89,20 @@ def resource(*ops: str) -> Callable[[_Function], _Function]:
 
 
 @functools.cache
-def kernels() -> dict[str, Kernel]:
-    """Every kernel, by op name."""
+def built_in() -> dict[str, Kernel]:
+    """The table of kernels, once tailrace's own are in it."""
     package = importlib.import_module("tailrace_tensors._kernels")
     for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
         importlib.import_module(module.name)
     return _KERNELS
+
+
+@functools.cache
+def kernels() -> dict[str, Kernel]:
+    """Every kernel by op name, with those that installed packages offer as entry points."""
+    from importlib.metadata import entry_points
+
+    table = built_in()
+    for entry_point in entry_points(group="tailrace.kernels"):
+        entry_point.load()
+    return table

@@ -15,7 +15,13 @@ from typing import Any
 
 import numpy as np
 
-from tailrace_tensors._runtime.backend import Array, accelerated, is_jax_array, jax
+from tailrace_tensors._runtime.backend import (
+    Array,
+    accelerated,
+    is_jax_array,
+    jax,
+    matmul_precision,
+)
 from tailrace_tensors._runtime.checks import NotCompilable, collecting_checks
 from tailrace_tensors._runtime.state import Cell, Composite, locked
 
@@ -90,7 +96,7 @@ class Call:
             for index, value in enumerate(values)
         ]
         contents = [(c.dtype, c.shape, flatten(c.value, arrays, [])) for c in cells]
-        self.key = (tuple(forms), tuple(contents), weights.key)
+        self.key = (tuple(forms), tuple(contents), weights.key, matmul_precision())
         self.arrays, self.cells, self.weights = arrays, cells, weights
 
 
@@ -98,7 +104,7 @@ class _Program:
     """The function, compiled for one key."""
 
     def __init__(self, function: Callable[..., Sequence[Any]], name: str, call: Call) -> None:
-        (forms, contents, _), weight_forms = call.key, call.weights.forms
+        (forms, contents, _, precision), weight_forms = call.key, call.weights.forms
 
         def traced(arrays: list[Array], weights: list[Array]) -> tuple[list[Array], Array]:
             cells = [Cell("", dtype, shape) for dtype, shape, _ in contents]
@@ -107,7 +113,7 @@ class _Program:
             for cell, (_, _, form) in zip(cells, contents):
                 cell.value = unflatten(form, inputs, ())
             values += [unflatten(form, inputs, ()) for form in weight_forms]
-            with collecting_checks() as flag, jax.default_matmul_precision("highest"):
+            with collecting_checks() as flag, jax.default_matmul_precision(precision):
                 results = function(values)
             outputs: list[Array] = []
             self.results = [flatten(result, outputs, cells) for result in results]

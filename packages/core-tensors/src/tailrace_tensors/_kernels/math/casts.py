@@ -6,7 +6,6 @@ TensorFlow's for long tensors on x86: 8 and 16 bits saturate, and int32 and int6
 
 from __future__ import annotations
 
-import ml_dtypes
 import numpy as np
 
 from tailrace_base.errors import UnimplementedError
@@ -35,6 +34,8 @@ def cast(xp: Namespace, x: Array, *, SrcT: DType, DstT: DType, Truncate: bool) -
 
 def _truncated(xp: Namespace, x: Array, target: np.dtype[np.generic]) -> Array:
     """Clear the bits of the fraction that `target` lacks, so that casting need not round."""
+    import ml_dtypes
+
     had, kept = map(ml_dtypes.finfo, (x.dtype, target))
     lost = had.nmant - kept.nmant
     if lost <= 0:

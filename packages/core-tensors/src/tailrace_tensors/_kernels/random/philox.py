@@ -10,7 +10,6 @@ from __future__ import annotations
 import math
 from typing import Any, TypeAlias
 
-import ml_dtypes
 import numpy as np
 
 from tailrace_tensors._runtime import Array, Namespace
@@ -71,7 +70,7 @@ def to_unsigned(xp: Namespace, words: Lanes, dtype: np.dtype[Any]) -> Lanes:
 
 def to_uniform(xp: Namespace, words: Lanes, dtype: np.dtype[Any]) -> Lanes:
     """Floats in [0, 1), whose mantissas are the low bits."""
-    digits = ml_dtypes.finfo(dtype).nmant  # type: ignore[no-untyped-call]
+    digits = 7 if dtype.name == "bfloat16" else np.finfo(dtype).nmant
     wide = np.promote_types(dtype, np.float32)
     if dtype.itemsize == 8:
         words = list(map(_joined, words[1::2], words[::2]))
