@@ -6,6 +6,8 @@ import contextlib
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
+import numpy as np
+
 from tailrace_formats import DType, dtypes, schemas
 from tailrace_graphs._compiler.ir import Apply, Block, Guard, Merge, Node, Value
 from tailrace_graphs._compiler.source import Library, require_depth
@@ -106,6 +108,17 @@ class Builder:
             labels=list(options),
         )
         return self.add(node, [node.inputs[0].dtype, dtypes.int32]).outputs
+
+    def any_of(self, name: str, guards: Sequence[Guard]) -> Guard:
+        """The guard that holds when one of these does."""
+        common = tuple(term for term in guards[0] if all(term in guard for guard in guards))
+        rests = {guard[len(common) :] for guard in (join([common, g]) for g in guards)}
+        if () in rests or any(((p, not side),) in rests for (p, side), *more in rests if not more):
+            return common
+        true = self.value(dtypes.bool, np.array(True))
+        is_there, _ = self.merge(name, {i: Edge(true, g) for i, g in enumerate(guards)}, common)
+        self.block.nodes[-1].folds = True
+        return (*common, (is_there, True))
 
     def finish(self, name: str, edges: Sequence[Edge | None]) -> None:
         """Make these the block's results. One that is not there comes out as None."""

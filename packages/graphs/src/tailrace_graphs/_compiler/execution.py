@@ -17,6 +17,7 @@ import numpy as np
 
 from tailrace_base import get_logger
 from tailrace_base.errors import InvalidArgumentError, OpError
+from tailrace_formats import dtypes
 from tailrace_graphs._compiler import tracing
 from tailrace_graphs._compiler.ir import (
     Apply,
@@ -197,7 +198,7 @@ class _Segment:
         self._slots = [value.slot for value in self._arguments]
         static = [i for i, value in enumerate(self._arguments) if value in setting.concrete]
         self._staged = Staged(self._trace, "segment", static)
-        self._cells = [v.constant for v in self._arguments if isinstance(v.constant, Cell)]
+        self._handles = [v.slot for v in self._arguments if v.dtype is dtypes.resource]
         self._steps = steps_of(nodes, outputs, setting._replace(mode="never"))
         self._bound: tuple[object, Weights | None] = (None, None)
         # Seconds spent op by op, in all and in the last run. A cycle of more kinds of call than
@@ -216,9 +217,9 @@ class _Segment:
         return [env[value.slot] for value in self._block.results]
 
     def __call__(self, env: list[Any]) -> None:
-        if not self._cells:
+        if not self._handles:
             return self._run(env)
-        with locked(self._cells):
+        with locked([env[slot] for slot in self._handles]):
             return self._run(env)
 
     def _run(self, env: list[Any]) -> None:

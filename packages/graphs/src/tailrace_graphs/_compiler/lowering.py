@@ -146,7 +146,7 @@ class Scope:
         if not options:
             return _Lowered((), None)
         (label, first), *others = options.items()
-        guard = tuple(term for term in first.guard if all(term in e.guard for _, e in others))
+        guard = self.builder.any_of(name, [edge.guard for edge in options.values()])
         if others:
             edges = [Edge(value, guard) for value in self.builder.merge(name, options, guard)]
         else:
@@ -164,6 +164,7 @@ class Scope:
             return
         if len(frame.conditions) != 1:
             raise InvalidArgumentError(f"The {name} has more than one LoopCond.")
+        body.count_visit(name)
         [condition] = frame.conditions
         guard = join(edge.guard for edge in entered.values())
         # Of a Merge's two inputs, the Enter sorts first and the NextIteration second.
@@ -201,6 +202,10 @@ class Scope:
 
 
 def _require_inputs(schema: schemas.Schema, attrs: Mapping[str, Any], inputs: list[Edge]) -> None:
+    for name, value in attrs.items():
+        types = {"type": [value], "list(type)": value}.get(schema.attrs[name].kind, ())
+        if None in types and value != schema.defaults.get(name, ()):
+            raise InvalidArgumentError(f"{schema.name}: the attribute {name!r} names no dtype.")
     wanted = [(argument, dtype) for argument in schema.inputs for dtype in argument.dtypes(attrs)]
     if len(wanted) != len(inputs):
         raise InvalidArgumentError(
@@ -239,11 +244,10 @@ def inline(
         name for name, node in nodes.items() if _has_effect(node.op, builder)
     ]
     targets = [Port(node, CONTROL) for node in effects]
+    body = Body(nodes, results + targets, given)
     with builder.nested(name, builder.block):
-        body = Body(nodes, results + targets, given)
-        return Scope(builder, body, given, f"{path}/" if path else "", guard).fetch(
-            results, targets
-        )
+        scope = Scope(builder, body, given, f"{path}/" if path else "", guard)
+        return scope.fetch(results, body.outside_loops(targets))
 
 
 def _has_effect(op: str, builder: Builder) -> bool:

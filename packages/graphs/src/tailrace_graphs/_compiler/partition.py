@@ -122,8 +122,8 @@ def partition(block: Block, concrete: set[Value]) -> list[Stage]:
     stages: dict[int, list[Node]] = collections.defaultdict(list)
     latest = latest_write = 0
     for node in block.nodes:
-        # A write follows all that is before it, so that it does not happen if any of that fails.
-        stage = latest if node.effect is Effect.WRITES else latest_write if node.effect else 0
+        # Nothing passes a write, either way: it must happen just if all before it succeeded.
+        stage = latest if node.effect is Effect.WRITES else latest_write
         needs_concrete = _concrete_uses(node, concrete)
         for value in node.uses():
             if (ready := stage_of.get(value.node)) is not None:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+import functools
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from tailrace_base.errors import InvalidArgumentError, NotFoundError
+from tailrace_base.errors import InvalidArgumentError, NotFoundError, OpError
 from tailrace_formats import DType, schemas
 from tailrace_graphs._compiler import passes
 from tailrace_graphs._compiler.builder import Builder, Edge
@@ -17,6 +18,8 @@ from tailrace_graphs._compiler.lowering import STRUCTURAL_OPS, Scope, inline
 from tailrace_graphs._compiler.partition import find_concrete, mark_host_control_flow
 from tailrace_graphs._compiler.source import CONTROL, Body, Library, Port
 from tailrace_tensors.extend import Cell, Resources, compile_mode, kernels
+
+_Lower = Callable[[], tuple[Builder, list[Value]]]  # Writes the nodes, and gives the parameters.
 
 
 def supported_ops() -> frozenset[str]:
@@ -46,15 +49,15 @@ class Plan:
     A plan that is run only `once`, such as a restore, is never compiled.
     """
 
-    def __init__(
-        self, name: str, builder: Builder, parameters: Sequence[Value], once: bool
-    ) -> None:
+    def __init__(self, name: str, lower: _Lower, once: bool, hoists: bool = True) -> None:
+        builder, parameters = lower()
+        self._unhoisted = functools.cache(lambda: Plan(name, lower, once, hoists=False))
         block = builder.block
         passes.prune(block)
         if missing := {node.op_name for node in block.walk() if isinstance(node, Missing)}:
             raise _refuse(name, missing)
         with np.errstate(all="ignore"):
-            prologue = passes.hoist(block)
+            prologue = passes.hoist(block) if hoists else []
             passes.multiply_by_reciprocals(builder)
         outside = list(passes.find_captures(block))
         mark_host_control_flow(block)
@@ -80,21 +83,25 @@ class Plan:
         resources: Resources,
         feeds: Sequence[tuple[Port, DType]],
         fetches: Sequence[Port],
-        targets: Iterable[str] = (),
+        targets: Sequence[str] = (),
         *,
         once: bool = False,
     ) -> Plan:
         """The plan that takes `feeds`, runs `targets` and gives `fetches`."""
-        builder = Builder(library, resources)
-        parameters = [builder.value(dtype) for _, dtype in feeds]
-        given = {port: Edge(value) for (port, _), value in zip(feeds, parameters)}
-        for port, _ in feeds:
-            if port.node in nodes and nodes[port.node].op.startswith("Placeholder"):
-                given[Port(port.node, CONTROL)] = given[port]
-        ends = [Port(target, CONTROL) for target in targets]
-        body = Body(nodes, [*fetches, *ends], given)
-        builder.finish(name, Scope(builder, body, given).fetch(fetches, ends))
-        return cls(name, builder, parameters, once)
+
+        def lower() -> tuple[Builder, list[Value]]:
+            builder = Builder(library, resources)
+            parameters = [builder.value(dtype) for _, dtype in feeds]
+            given = {port: Edge(value) for (port, _), value in zip(feeds, parameters)}
+            for port, _ in feeds:
+                if port.node in nodes and nodes[port.node].op.startswith("Placeholder"):
+                    given[Port(port.node, CONTROL)] = given[port]
+            ends = [Port(target, CONTROL) for target in targets]
+            body = Body(nodes, [*fetches, *ends], given)
+            builder.finish(name, Scope(builder, body, given).fetch(fetches, ends))
+            return builder, parameters
+
+        return cls(name, lower, once)
 
     @classmethod
     def of_function(
@@ -112,23 +119,32 @@ class Plan:
 
         A resource that could not be made is captured as the MissingKernels that says why.
         """
-        builder = Builder(library, resources)
-        parameters = [builder.value(dtype) for dtype in types]
-        arguments = parameters + [builder.value(dtype, value) for dtype, value in captures]
-        for index, (_, value) in enumerate(captures, len(parameters)):
-            for op in value.ops if isinstance(value, MissingKernels) else ():
-                node = Missing(name=name, op_name=op, inputs=[arguments[index]])
-                [arguments[index]] = builder.add(node, [None]).outputs
-        builder.finish(name, inline(builder, function, [Edge(v) for v in arguments], function, ()))
-        return cls(name, builder, parameters, once)
+
+        def lower() -> tuple[Builder, list[Value]]:
+            builder = Builder(library, resources)
+            parameters = [builder.value(dtype) for dtype in types]
+            arguments = parameters + [builder.value(dtype, value) for dtype, value in captures]
+            for index, (_, value) in enumerate(captures, len(parameters)):
+                for op in value.ops if isinstance(value, MissingKernels) else ():
+                    node = Missing(name=name, op_name=op, inputs=[arguments[index]])
+                    [arguments[index]] = builder.add(node, [None]).outputs
+            builder.finish(
+                name, inline(builder, function, [Edge(v) for v in arguments], function, ())
+            )
+            return builder, parameters
+
+        return cls(name, lower, once)
 
     def __call__(self, arguments: Sequence[Any]) -> list[Any]:
         with np.errstate(all="ignore"):
             start, versions = self._start, [cell.version for cell in self._variables]
             if start[-1] != versions:
                 start = self._constants.copy()
-                for step in self._prologue:
-                    step(start)
+                try:
+                    for step in self._prologue:
+                        step(start)
+                except OpError:  # In its own place the op may fail later, or never be reached.
+                    return self._unhoisted()(arguments)
                 start[-1], self._start = versions, start
             env = start.copy()
             for slot, argument in zip(self._parameters, arguments):

@@ -115,6 +115,7 @@ class Body:
         self.inputs: dict[str, list[Port]] = {}
         self.frames: dict[str, Frame] = collections.defaultdict(lambda: Frame([], [], [], set()))
         self.frame_of: dict[str, str] = {}
+        self._visits = collections.Counter[str]()
         pending = list(roots)
         while pending:
             port = pending.pop()
@@ -127,6 +128,15 @@ class Body:
                 pending += ports
         for name in self.inputs:
             self._join_frame(name)
+
+    def count_visit(self, frame: str) -> None:
+        """Refuse loops that double at each level, since a condition and a body each get a copy."""
+        self._visits[frame] += 1
+        if self._visits[frame] > MAX_NESTING:
+            raise ResourceExhaustedError(
+                f"The conditions and bodies around the {frame} use it past the limit of "
+                f"{MAX_NESTING} times."
+            )
 
     def _source(self, name: str, position: int, *ops: str) -> str | None:
         ports = self.inputs.get(name, ())
@@ -158,6 +168,25 @@ class Body:
             self.frame_of[name] = self._frame_name(enter)
             self.frames[self.frame_of[name]].exits.append(name)
             self.frames[self.frame_of[name]].conditions.add(condition)
+
+    def outside_loops(self, ports: list[Port]) -> list[Port]:
+        """Those of `ports` that are not within a TF1 loop, where they run only as part of it."""
+        if not self.frames:
+            return ports
+        users, pending = collections.defaultdict(list), []
+        for name, inputs in self.inputs.items():
+            sources = [port.node for port in inputs if port.node in self.inputs]
+            pending += [] if sources else [(name, 0)]
+            for source in sources:
+                users[source].append(name)
+        depths: dict[str, int] = {}
+        while pending:
+            name, depth = pending.pop()
+            if name not in depths:
+                op = self.nodes[name].op
+                depths[name] = depth + (op in ENTERS) - (op in EXITS)
+                pending += [(user, depths[name]) for user in users[name]]
+        return [port for port in ports if not depths.get(port.node)]
 
     def in_order(self, roots: Iterable[Port], is_given: Callable[[Port], bool]) -> Iterator[str]:
         """The nodes and loops that `roots` need, each after its inputs, with writes put off.

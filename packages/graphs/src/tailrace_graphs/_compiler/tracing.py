@@ -104,12 +104,14 @@ def _branch(node: Branch, selector: Any, env: list[Any]) -> list[Any]:
     carrier = _Carrier(node, env)
     before = carrier.pack([])
     seen: list[list[Hashable]] = []
+    flags = []
 
     def run(block: Block) -> tuple[list[Any], Any]:
         carrier.unpack(*before)
         with collecting_checks() as flag:
             forms, arrays = carrier.pack(_block(block, env))
         seen.append(forms)
+        flags.append(flag.ok)
         if forms != seen[0]:
             raise NotCompilable("its branches give different shapes")
         return arrays, jnp.asarray(flag.ok)
@@ -120,8 +122,14 @@ def _branch(node: Branch, selector: Any, env: list[Any]) -> list[Any]:
         index = truth(selector).astype(np.int32)
     branches: list[Callable[[], Any]] = [functools.partial(run, block) for block in node.blocks]
     arrays, ok = lax.switch(index, branches)
-    check(ok, "")
+    _hand_on(ok, flags)
     return carrier.unpack(seen[0], arrays)
+
+
+def _hand_on(ok: Any, flags: Sequence[Any]) -> None:
+    """Pass a flag outward if it can fall. One in a loop's condition keeps the loop on the host."""
+    if any(map(is_traced, flags)):
+        check(ok, "")
 
 
 class _Reshaped(Exception):
@@ -131,6 +139,7 @@ class _Reshaped(Exception):
 def _loop(node: Loop, initial: list[Any], env: list[Any], may_retry: bool = True) -> list[Any]:
     carrier = _Carrier(node, env)
     forms, arrays = carrier.pack(initial)
+    flags = []
 
     def enter(block: Block, arrays: list[Any]) -> list[Any]:
         for parameter, value in zip(node.parameters, carrier.unpack(forms, arrays)):
@@ -148,6 +157,7 @@ def _loop(node: Loop, initial: list[Any], env: list[Any], may_retry: bool = True
     def step(carry: tuple[list[Any], Any]) -> tuple[list[Any], Any]:
         with collecting_checks() as flag:
             results = enter(node.blocks[1], carry[0])
+        flags.append(flag.ok)
         new_forms, new_arrays = carrier.pack(results)
         if new_forms != forms:
             raise _Reshaped(results)
@@ -163,5 +173,5 @@ def _loop(node: Loop, initial: list[Any], env: list[Any], may_retry: bool = True
         pairs = zip(initial, reshaped.args[0])
         initial = [a.laid_out_like(b) if isinstance(a, Composite) else a for a, b in pairs]
         return _loop(node, initial, env, may_retry=False)
-    check(ok, "")
+    _hand_on(ok, flags)
     return carrier.unpack(forms, final)

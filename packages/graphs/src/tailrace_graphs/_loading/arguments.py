@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from tailrace_formats import dtypes
-from tailrace_graphs._loading.structures import decode
+from tailrace_graphs._loading.structures import decode, expecting
 from tailrace_tensors import (
     Tensor,
     TensorSpec,
@@ -24,6 +24,7 @@ from tailrace_tensors.extend import TensorLike
 _Parameter = inspect.Parameter
 
 
+@expecting("the parameter list of a function")
 def python_signature(function_spec: Any) -> inspect.Signature:
     """The signature of the Python function that a `FunctionSpec` describes."""
     spec = decode(function_spec.fullargspec)

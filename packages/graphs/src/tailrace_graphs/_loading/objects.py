@@ -26,7 +26,7 @@ from tailrace_graphs._compiler.plan import MissingKernels, Plan
 from tailrace_graphs._compiler.source import Library
 from tailrace_graphs._loading.arguments import python_signature
 from tailrace_graphs._loading.functions import ConcreteFunction, RestoredFunction
-from tailrace_graphs._loading.structures import decode
+from tailrace_graphs._loading.structures import decode, expecting
 from tailrace_tensors import Tensor, TensorShape, TensorSpec, Variable, constant, convert_to_tensor
 from tailrace_tensors.extend import Cell, Resources, TensorLike, cell_of, unwrap, variable_of, wrap
 
@@ -97,7 +97,9 @@ class ObjectLoader:
             self._set_up(number, "_initialize")
         self._is_loading = False
         root = self._objects[self._valid(0)]
-        for key, function in getattr(root, "signatures", {}).items():
+        signatures = getattr(root, "signatures", None)
+        for key, function in signatures.items() if isinstance(signatures, Mapping) else ():
+            function = self._callable(function)
             function.name = f"The signature {key!r}"
             if key in self._meta_graph.signature_def:
                 defaults = self._meta_graph.signature_def[key].defaults
@@ -110,6 +112,11 @@ class ObjectLoader:
                 f"{self._export_dir} refers to object {number}, but has {len(self._protos)}."
             )
         return number
+
+    def _callable(self, item: Any) -> Any:
+        if not callable(item):
+            raise DataLossError(f"{self._export_dir} has another object in place of a function.")
+        return item
 
     def _make(self, number: int, proto: Any) -> Any:
         kind, name = proto.WhichOneof("kind"), self._names.get(number, "root")
@@ -201,8 +208,10 @@ class ObjectLoader:
                 once=self._is_loading,
             )
 
-        structures = decode(saved.canonicalized_input_signature), decode(saved.output_signature)
-        trace = ConcreteFunction(name, *structures, make_plan, **calling)
+        with expecting(f"the signature of {function!r}"):
+            args, kwargs = decode(saved.canonicalized_input_signature)
+            takes, gives = (tuple(args), dict(kwargs)), decode(saved.output_signature)
+        trace = ConcreteFunction(name, takes, gives, make_plan, **calling)
         return trace
 
     def _capture(self, number: int) -> tuple[DType, Any]:
@@ -224,7 +233,7 @@ class ObjectLoader:
         resource = self._objects[number]
         if number not in self._unavailable and hasattr(resource, step):
             try:
-                result = getattr(resource, step)()
+                result = self._callable(getattr(resource, step))()
             except MissingKernels as error:
                 self._unavailable[number] = error
             else:
@@ -268,16 +277,20 @@ class ObjectLoader:
     ) -> None:
         for name, saveable in saveables.items():
             save, restore = (
-                self._objects[self._valid(n)]
+                self._callable(self._objects[self._valid(n)])
                 for n in (saveable.save_function, saveable.restore_function)
             )
             if not name:  # It takes all of the object's tensors, by their local names.
                 restore({local: reader.read(key) for local, key in keys.items()})
             elif name in keys:  # Only its saving function knows the keys of its tensors.
-                parts = [
-                    (np.asarray(p["name"]).item(), np.asarray(p["slice_spec"]).item())
-                    for p in save(keys[name])
-                ]
+                with expecting(f"the saving function of {name!r}"):
+                    parts = [
+                        [
+                            np.asarray(part[field]).item().decode()
+                            for field in ("name", "slice_spec")
+                        ]
+                        for part in save(keys[name])
+                    ]
                 restore(*(reader.read(*part) for part in parts))
 
 

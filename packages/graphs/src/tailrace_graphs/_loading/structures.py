@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import collections
-from collections.abc import Callable, Sequence
+import contextlib
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from tailrace_base.errors import UnimplementedError
+from tailrace_base.errors import DataLossError, UnimplementedError
 from tailrace_formats import dtypes, make_ndarray
 from tailrace_tensors import (
     RaggedTensorSpec,
@@ -42,6 +43,16 @@ class _UnknownSpec(TypeSpec):
         raise self._refusal()
 
 
+@contextlib.contextmanager
+def expecting(what: str) -> Iterator[None]:
+    """Within the block, a decoded value of the wrong form means that the file is damaged."""
+    try:
+        yield
+    except (AttributeError, TypeError, ValueError, LookupError) as error:
+        raise DataLossError(f"The SavedModel is damaged: {what} is malformed.") from error
+
+
+@expecting("the type of a composite tensor")
 def decode_type_spec(proto: Any) -> TypeSpec:
     """The spec that a `TypeSpecProto` holds."""
     if proto.type_spec_class == proto.SPARSE_TENSOR_SPEC:
@@ -53,6 +64,7 @@ def decode_type_spec(proto: Any) -> TypeSpec:
     return _UnknownSpec(proto.type_spec_class_name)
 
 
+@expecting("the type of a tensor")
 def _tensor_spec(proto: Any) -> TensorSpec:
     return TensorSpec(proto.shape, dtypes.from_enum(proto.dtype).base_dtype, proto.name or None)
 

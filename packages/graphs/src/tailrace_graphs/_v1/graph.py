@@ -225,7 +225,8 @@ class Operation:
                 attrs[name] = schemas.decode_attr(
                     self._node_def.attr[name], schema.attrs[name].kind
                 )
-            elif name not in attrs:
+            kind = attrs.get(name)
+            if None in (kind if type(kind) is tuple else [kind]):
                 raise ValueError(f"The node {self.name!r} lacks the attribute {name!r}.")
         return [
             dtypes.as_dtype(f"{dtype.name}_ref") if argument.is_ref else dtype

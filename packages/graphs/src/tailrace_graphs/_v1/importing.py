@@ -80,7 +80,10 @@ def _element(graph: Graph, names: Mapping[str, str], name: str) -> Any:
     node, colon, index = name.partition(":")
     if not node or node not in names:
         raise ValueError(f"The GraphDef has no node named {node!r}.")
-    return graph.as_graph_element(names[node] + colon + index)
+    try:
+        return graph.as_graph_element(names[node] + colon + index)
+    except KeyError as error:
+        raise ValueError(error.args[0]) from None
 
 
 def import_graph_def(

@@ -58,6 +58,18 @@ class TensorList(Composite):
             return self
         return self.with_buffer(self.stacked(jnp, other.buffer.shape[1:]))
 
+    def __add__(self, other: Any) -> TensorList:
+        """The sum, item by item, as gradients need it. An unset item counts as zeros."""
+        length = _list(other, self.dtype).length
+        require(length == self.length, f"cannot add lists of {self.length} and {length} items.")
+        if other.buffer is None:
+            given = (pair for chunk in other.chunks.values() for pair in chunk.items())
+            sums = {index: _sum(self.get(index), item) for index, item in given}
+            return self.updated(sums, length) if sums else self
+        if self.buffer is None:
+            return other + self
+        return self.with_buffer(_sum(self.buffer, other.buffer))
+
     def get(self, index: int) -> Array:
         """An item, or None if it is unset."""
         if self.buffer is not None:
@@ -122,6 +134,38 @@ class TensorList(Composite):
             zeros = self.filler(xp, shape)
             return xp.broadcast_to(zeros, (self.length, *zeros.shape))
         return xp.stack(self.filled(xp, shape, range(self.length)))
+
+
+@dataclasses.dataclass(frozen=True, slots=True)
+class Optional(Composite):
+    """Some tensors, or none: what a TF2 conditional leaves for its gradient."""
+
+    components: tuple[Array, ...] = ()
+
+    def parts(self) -> tuple[Hashable, Sequence[Any]]:
+        return None, self.components
+
+    @classmethod
+    def from_parts(cls, fixed: Any, values: Sequence[Any]) -> Self:
+        return cls(tuple(values))
+
+    def __add__(self, other: Any) -> Optional:
+        pairs = zip(self.components, _components(other), strict=True)
+        return Optional(tuple(_sum(*pair) for pair in pairs))
+
+
+def _components(value: Any) -> tuple[Array, ...]:
+    require(type(value) is Optional, "expected an optional, but got something else.")
+    return value.components
+
+
+def _sum(first: Any, second: Any) -> Any:
+    if first is None or second is None:
+        return second if first is None else first
+    shapes = {getattr(item, "shape", None) for item in (first, second)}
+    require(len(shapes) == 1, f"cannot add items of the shapes {shapes}.")
+    total = first + second
+    return np.asarray(total) if isinstance(total, np.generic) else total
 
 
 def _shape(vector: Array) -> Shape:
@@ -321,6 +365,7 @@ def scatter(
 def split(
     xp: Namespace, tensor: Array, element_shape: Array, lengths: Array, *, element_dtype: DType
 ) -> TensorList:
+    require(tensor.ndim, "a scalar cannot be cut into a list.")
     require(
         (lengths >= 0).all() and lengths.sum() == len(tensor),
         f"the lengths {lengths} must add up to {len(tensor)}.",
@@ -347,23 +392,17 @@ def concat(
     for shape in shapes:
         rest = _merged(rest, shape and shape[1:])
     require(rest is not None, "the items' shape is not known.")
-    firsts = {shape[0] for shape in shapes if shape} - {None}
+    declared = next((shape[0] for shape in shapes[:2] if shape and shape[0] is not None), None)
+    seen = {len(piece) for piece in pieces if piece is not None}
     blank = TensorList(element_dtype, None, 0)
 
     def zeros(index: int) -> Array:
-        rows = (
-            next(iter(firsts))
-            if len(firsts) == 1
-            else int(leading[index])
-            if index < len(leading)
-            else None
-        )
-        return blank.filler(np, (rows, *(rest or ())))
+        rows = [declared] if declared is not None else list(leading[index : index + 1]) or seen
+        return blank.filler(np, (int(*rows) if len(rows) == 1 else None, *(rest or ())))
 
     pieces = [zeros(index) if piece is None else piece for index, piece in enumerate(pieces)]
-    return np.concatenate(pieces) if pieces else blank.filler(np, (0, *(rest or ()))), list(
-        map(len, pieces)
-    )
+    lengths = list(map(len, pieces))
+    return np.concatenate(pieces or [blank.filler(np, (0, *(rest or ())))]), lengths
 
 
 @host_kernel("TensorListConcatLists")
@@ -374,29 +413,31 @@ def concat_lists(xp: Namespace, first: Any, second: Any, *, element_dtype: DType
 
 
 @host_kernel("OptionalNone", "OptionalFromValue")
-def optional(xp: Namespace, components: Sequence[Array] = ()) -> tuple[Array, ...]:
-    return tuple(components)
+def optional(xp: Namespace, components: Sequence[Array] = ()) -> Optional:
+    return Optional(tuple(components))
 
 
 @host_kernel("OptionalHasValue")
-def has_value(xp: Namespace, components: tuple[Array, ...]) -> bool:
-    return bool(len(components))
+def has_value(xp: Namespace, value: Any) -> bool:
+    return bool(_components(value))
 
 
 @host_kernel("OptionalGetValue")
-def get_value(
-    xp: Namespace, components: tuple[Array, ...], *, output_types: tuple[DType, ...]
-) -> tuple[Array, ...]:
+def get_value(xp: Namespace, value: Any, *, output_types: tuple[DType, ...]) -> tuple[Array, ...]:
+    components = _components(value)
     require(
         len(components) == len(output_types),
         f"expected {len(output_types)} values, but the optional has {len(components)}.",
     )
+    for component, dtype in zip(components, output_types):
+        if dtype.is_numpy_compatible and getattr(component, "dtype", None) != dtype.np:
+            require(False, f"the optional holds another type where {dtype.name} is expected.")
     return components
 
 
 @kernel("FakeParam")
 def fake_param(xp: Namespace, *, dtype: DType, shape: Shape) -> Array:
     """What one side of a conditional gives for a value that only the other side has."""
-    return (
-        xp.zeros([size or 0 for size in shape or ()], dtype.np) if dtype.is_numpy_compatible else ()
-    )
+    if not dtype.is_numpy_compatible:
+        return Optional()
+    return xp.zeros([size or 0 for size in shape or ()], dtype.np)

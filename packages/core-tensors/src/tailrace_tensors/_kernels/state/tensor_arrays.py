@@ -30,6 +30,7 @@ class TensorArray:
     clears: bool = False
     has_one_shape: bool = False
     forward: TensorArray | None = None
+    leading: tuple[int, ...] = ()  # The axes that a gradient has before those of `forward`.
     items: dict[int, Array] = dataclasses.field(default_factory=dict)
     shapes: dict[int, Shape] = dataclasses.field(default_factory=dict)
     gradients: dict[str, TensorArray] = dataclasses.field(default_factory=dict)
@@ -69,7 +70,8 @@ class TensorArray:
             index not in self.shapes,
             f"item {index} was cleared by an earlier read; set clear_after_read=False.",
         )
-        return self.zeros(self.forward.shapes.get(index) if self.forward else None)
+        shape = self.forward.shapes.get(index) if self.forward else None
+        return self.zeros(None if shape is None else self.leading + shape)
 
     def zeros(self, shape: Shape) -> Array:
         """Zeros of the items' shape, which `shape` may help to settle."""
@@ -95,11 +97,13 @@ def create(
     return TensorArray(dtype, int(size), TensorShape(element_shape), *flags), _FLOW
 
 
-@host_kernel("TensorArrayGradV3", effect=Effect.READS)
+@host_kernel("TensorArrayGradV3", "TensorArrayGradWithShape", effect=Effect.READS)
 def gradient(
-    xp: Namespace, array: TensorArray, flow: Array, *, source: str
+    xp: Namespace, array: TensorArray, flow: Array, batch: Array = (), *, source: str
 ) -> tuple[TensorArray, Array]:
-    fresh = TensorArray(array.dtype, array.size, array.element_shape, forward=array)
+    leading, shape = tuple(map(int, batch)), array.element_shape
+    shape = TensorShape([*leading, *shape] if shape else None)
+    fresh = TensorArray(array.dtype, array.size, shape, forward=array, leading=leading)
     return array.gradients.setdefault(source, fresh), flow
 
 

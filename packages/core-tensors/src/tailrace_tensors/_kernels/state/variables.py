@@ -22,6 +22,18 @@ def variable(*, resource_name: str, dtype: DType, shape: Shape) -> Cell:
     return Cell(resource_name, dtype, shape)
 
 
+@host_kernel("TemporaryVariable", effect=Effect.READS)
+def temporary(xp: Namespace, *, dtype: DType, shape: Shape) -> Cell:
+    """A variable that lasts for one run, in which older graphs add up long sums."""
+    require(TensorShape(shape).is_fully_defined(), f"the shape {shape} is not fully known.")
+    return Cell("temporary", dtype, shape, xp.zeros(shape, dtype.np))
+
+
+@kernel("DestroyTemporaryVariable", effect=Effect.READS)
+def final_value(xp: Namespace, cell: Cell) -> Array:
+    return cell.read(xp)
+
+
 def _require_dtype(cell: Cell, dtype: DType) -> None:
     if type(cell) is not Cell or cell.dtype is not dtype:
         held = f"holds {cell.dtype.name}" if type(cell) is Cell else "is not a variable"
