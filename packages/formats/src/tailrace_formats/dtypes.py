@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-__all__ = ["ALL", "DType", "as_dtype", "from_enum"]
+__all__ = ["ALL", "QUANTIZED_DTYPES", "DType", "as_dtype", "from_enum"]
 
 # In the order of TensorFlow's DataType enum, which starts at 1.
 _NAMES = """
@@ -97,6 +97,19 @@ class DType:
         home = _home(self.np.name)
         return (home.finfo if self.is_floating else home.iinfo)(self.np)
 
+    @property
+    def limits(self) -> tuple[Any, Any]:
+        """The range of an image's intensities: from 0 to 1, or to the greatest integer."""
+        return (False, True) if self.is_bool else (0, 1 if self.is_floating else self.max)
+
+    def is_subtype_of(self, other: Any) -> bool:
+        """Whether the types are the same, since none lies within another."""
+        return self == other
+
+    def most_specific_common_supertype(self, types: Any) -> DType | None:
+        """This type if the others are the same, and otherwise None."""
+        return self if all(self == other for other in types) else None
+
     def is_compatible_with(self, other: Any) -> bool:
         """Whether a value of type `other` can be used where this type is wanted."""
         return self in (as_dtype(other), as_dtype(other).base_dtype)
@@ -118,6 +131,7 @@ _REFS = tuple(_define(f"{d.name}_ref", d.as_datatype_enum + _REFERENCE) for d in
 _BY_ENUM = {dtype.as_datatype_enum: dtype for dtype in ALL + _REFS}
 _BY_NAME = {dtype.name: dtype for dtype in ALL + _REFS}
 _BY_NAME |= {"float": ALL[0], "double": ALL[1], "half": _BY_NAME["float16"]}
+QUANTIZED_DTYPES = frozenset(dtype for dtype in ALL + _REFS if dtype.is_quantized)
 _BY_NUMPY = {d.np: d for d in ALL if hasattr(np, d.name) or d.name == "string"}
 
 

@@ -73,13 +73,13 @@ def getitem(self: Any, index: Any) -> Tensor:
         begin, end, strides, masks = _KEPT[_key(index)]
     except (KeyError, TypeError) as miss:
         if isinstance(index, bool) or getattr(index, "dtype", None) == np.dtype(bool):
-            return boolean_mask(self, index)  # type: ignore[no-any-return]
+            return boolean_mask(self, index)
         begin, end, strides, masks = parsed = parse(index)
         if isinstance(miss, KeyError):
             if len(_KEPT) >= _MAX_KEPT:
                 _KEPT.clear()
             _KEPT[_key(index)] = parsed
-    return ops.StridedSlice(self, begin, end, strides, **masks)  # type: ignore[no-any-return]
+    return ops.StridedSlice(self, begin, end, strides, **masks)
 
 
 @overloadable

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from tailrace_formats import DType, dtypes
 from tailrace_tensors import _ops as ops
-from tailrace_tensors._values.tensors import Tensor, convert_to_tensor
+from tailrace_tensors._values.tensors import Tensor, TensorLike, convert_to_tensor
 
 
 def dimensions(x: Any) -> list[Any]:
@@ -31,3 +32,19 @@ def positive_axis(axis: Any, rank: int, name: str = "axis") -> int:
     if not -rank <= axis < rank:
         raise ValueError(f"{name} must be in [{-rank}, {rank}), but is {axis}.")
     return int(axis) % rank
+
+
+def integers(x: Any) -> Tensor:
+    """A shape, axes or indices as a tensor. An empty list, which has no type, becomes int32."""
+    tensor = convert_to_tensor(x)
+    if tensor.dtype is dtypes.float32 and not isinstance(x, TensorLike) and 0 in tensor.shape:
+        return convert_to_tensor(x, dtypes.int32)
+    return tensor
+
+
+def as_type(x: Any, dtype: DType) -> Tensor:
+    """A tensor cast to `dtype`, or anything else converted straight to it."""
+    if not isinstance(x, TensorLike):
+        return convert_to_tensor(x, dtype)
+    x = convert_to_tensor(x)
+    return x if x.dtype is dtype else ops.Cast(x, DstT=dtype)

@@ -2,15 +2,31 @@
 
 from __future__ import annotations
 
+import dataclasses
+import functools
 import math
 import operator
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from tailrace_formats import Shape, shape_from_proto, shape_to_proto
 
 
+@dataclasses.dataclass(frozen=True, eq=False)
+class Dimension:
+    """One size of a shape, which may be unknown."""
+
+    value: int | None
+
+    def __index__(self) -> int:
+        return operator.index(self.value)  # type: ignore[arg-type]
+
+    def __eq__(self, other: Any) -> bool:
+        return self.value is not None and self.value == getattr(other, "value", other)
+
+
 def _size(value: Any) -> int | None:
+    value = value.value if type(value) is Dimension else value
     size = None if value is None else operator.index(value)
     if size is not None and size < 0:
         raise ValueError(f"A dimension must be None or at least 0, but is {size}.")
@@ -38,6 +54,11 @@ class TensorShape:
         return None if self._dims is None else len(self._dims)
 
     ndims = rank
+
+    @property
+    def dims(self) -> list[Dimension] | None:
+        """The sizes as TF1 gave them, each in the `value` of an object."""
+        return None if self._dims is None else [Dimension(size) for size in self._dims]
 
     def _known(self) -> tuple[int | None, ...]:
         if self._dims is None:
@@ -81,6 +102,58 @@ class TensorShape:
         if not (self and other):
             return self or other
         return TensorShape([b if a is None else a for a, b in zip(self, other)])
+
+    def assert_is_fully_defined(self) -> None:
+        """Raise ValueError unless the rank and every size are known."""
+        if not self.is_fully_defined():
+            raise ValueError(f"The shape {self} is not fully defined.")
+
+    def assert_has_rank(self, rank: int | None) -> None:
+        """Raise ValueError if the rank is known to be another."""
+        if self.rank not in (None, rank):
+            raise ValueError(f"The shape {self} must have rank {rank}.")
+
+    def assert_same_rank(self, other: Any) -> None:
+        """Raise ValueError if both ranks are known and differ."""
+        self.with_rank(TensorShape(other).rank)
+
+    def with_rank(self, rank: int | None) -> TensorShape:
+        """This shape, known to have that rank."""
+        if rank is None:
+            return self
+        self.assert_has_rank(rank)
+        return self or TensorShape([None] * rank)
+
+    def with_rank_at_least(self, rank: int) -> TensorShape:
+        """This shape, unless its rank is known to be lower."""
+        if self and len(self) < rank:
+            raise ValueError(f"The shape {self} must have rank at least {rank}.")
+        return self
+
+    def with_rank_at_most(self, rank: int) -> TensorShape:
+        """This shape, unless its rank is known to be higher."""
+        if self and len(self) > rank:
+            raise ValueError(f"The shape {self} must have rank at most {rank}.")
+        return self
+
+    def most_specific_compatible_shape(self, other: Any) -> TensorShape:
+        """The shape that knows only what two shapes agree on."""
+        other = TensorShape(other)
+        if not self or self.rank != other.rank:
+            return TensorShape(None)
+        return TensorShape([a if a == b else None for a, b in zip(self, other)])
+
+    def most_specific_common_supertype(self, others: Sequence[Any]) -> TensorShape | None:
+        """The shape that knows only what all agree on, or None if one is not a shape."""
+        if not all(isinstance(other, TensorShape) for other in others):
+            return None
+        return functools.reduce(TensorShape.most_specific_compatible_shape, others, self)
+
+    def is_subtype_of(self, other: Any) -> bool:
+        """Whether every tensor of this shape has the other shape too."""
+        return isinstance(other, TensorShape) and other == self.most_specific_compatible_shape(
+            other
+        )
 
     def concatenate(self, other: Any) -> TensorShape:
         """This shape's dimensions followed by the other's."""

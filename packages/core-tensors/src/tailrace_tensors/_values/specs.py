@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import abc
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Self
 
 from tailrace_formats import DType, dtypes
 from tailrace_tensors._values.shapes import TensorShape
-from tailrace_tensors._values.tensors import Tensor, TensorLike, convert_to_tensor
+from tailrace_tensors._values.tensors import Operand, Tensor, convert_to_tensor
 
 
 class TypeSpec(abc.ABC):
@@ -43,6 +43,35 @@ class TypeSpec(abc.ABC):
             for ours, theirs in zip(self._serialize(), other._serialize())
         )
 
+    @classmethod
+    def _deserialize(cls, serialization: Sequence[Any]) -> Self:
+        return cls(*serialization)
+
+    def most_specific_common_supertype(self, others: Sequence[Any]) -> Self | None:
+        """The narrowest type that covers this one and the others, or None if there is none."""
+        if any(type(other) is not type(self) for other in others):
+            return None
+        merged = []
+        for ours, *theirs in zip(self._serialize(), *(other._serialize() for other in others)):
+            if isinstance(ours, (TensorShape, TypeSpec)):
+                if (ours := ours.most_specific_common_supertype(theirs)) is None:
+                    return None
+            elif any(item != ours for item in theirs):
+                return None
+            merged.append(ours)
+        return self._deserialize(merged)
+
+    def most_specific_compatible_type(self, other: Any) -> Self:
+        """The narrowest type that covers both. Raises ValueError if there is none."""
+        if (common := self.most_specific_common_supertype([other])) is None:
+            raise ValueError(f"No type covers both {self} and {other}.")
+        return common
+
+    def is_subtype_of(self, other: Any) -> bool:
+        """Whether every value of this type is of the other type too."""
+        common = self.most_specific_common_supertype([other])
+        return common is not None and common._serialize() == other._serialize()
+
     def __eq__(self, other: object) -> bool:
         return isinstance(other, type(self)) and self._serialize() == other._serialize()
 
@@ -76,6 +105,8 @@ class ShapedSpec(TypeSpec):
 class TensorSpec(ShapedSpec):
     """The type of a dense tensor. Its name plays no part in compatibility."""
 
+    value_type = Tensor
+
     def __init__(self, shape: Any, dtype: Any = dtypes.float32, name: str | None = None) -> None:
         super().__init__(shape, dtype)
         self._name = name
@@ -84,6 +115,22 @@ class TensorSpec(ShapedSpec):
     def from_tensor(cls, tensor: Any, name: str | None = None) -> TensorSpec:
         """The spec of a tensor."""
         return cls(tensor.shape, tensor.dtype, name)
+
+    @classmethod
+    def from_spec(cls, spec: Any, name: str | None = None) -> TensorSpec:
+        """A spec with another's shape and dtype, and by default its name."""
+        return cls(spec.shape, spec.dtype, name or spec.name)
+
+    def is_compatible_with(self, spec_or_tensor: Any) -> bool:
+        """Whether one tensor could have both dtypes and shapes."""
+        return super().is_compatible_with(spec_or_tensor)
+
+    def most_specific_common_supertype(self, others: Sequence[Any]) -> Self | None:
+        """The narrowest spec that covers this one and the others. A shared name is kept."""
+        common = super().most_specific_common_supertype(others)
+        if common is not None and all(other.name == self._name for other in others):
+            common._name = self._name
+        return common
 
     @property
     def name(self) -> str | None:
@@ -109,6 +156,25 @@ class TensorSpec(ShapedSpec):
         return f"TensorSpec(shape={self._shape}, dtype={self._dtype!r}, name={self._name!r})"
 
 
+class NoneTensorSpec(TypeSpec):
+    """The type of None, which is made of no tensors."""
+
+    value_type = type(None)
+
+    def _serialize(self) -> tuple[Any, ...]:
+        return ()
+
+    @property
+    def _component_specs(self) -> Sequence[TensorSpec]:
+        return []
+
+    def _to_components(self, value: Any) -> Sequence[Any]:
+        return []
+
+    def _from_components(self, components: Sequence[Tensor]) -> None:
+        return None
+
+
 class CompositeTensor(abc.ABC):
     """A value that is made of several tensors."""
 
@@ -120,10 +186,13 @@ class CompositeTensor(abc.ABC):
 
 def type_spec_from_value(value: Any) -> TypeSpec:
     """The type of a tensor, of a composite tensor, or of what converts to a tensor."""
-    if isinstance(value, CompositeTensor):
+    if hasattr(value, "_type_spec"):
         return value._type_spec
-    return TensorSpec.from_tensor(
-        value
-        if isinstance(value, TensorLike) and hasattr(value, "shape")
-        else convert_to_tensor(value)
-    )
+    if value is None:
+        return NoneTensorSpec()
+    try:
+        return TensorSpec.from_tensor(
+            value if isinstance(value, Operand) else convert_to_tensor(value)
+        )
+    except ValueError as error:
+        raise TypeError(f"{value!r:.60} has no type spec. {error}") from None

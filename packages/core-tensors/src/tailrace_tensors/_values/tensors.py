@@ -15,6 +15,8 @@ from tailrace_formats import DType, aligned_empty, dtypes
 from tailrace_tensors._runtime.backend import accelerated, is_jax_array
 from tailrace_tensors._values.shapes import TensorShape
 
+_PLAIN = frozenset({int, float, bool, str, bytes})
+
 
 class CompositeArgument(ValueError):
     """A composite `value`, such as a ragged tensor, was given where a dense tensor is needed."""
@@ -59,8 +61,8 @@ class TensorLike:
         return operator.index(self.numpy())
 
     def __iter__(self) -> Iterator[Tensor]:
-        dtype = self.__tf_tensor__().dtype
-        return (wrap(np.asarray(row, dtype.np), dtype) for row in self.__array__())
+        tensor = self.__tf_tensor__()
+        return map(tensor.__getitem__, range(len(tensor)))
 
 
 class Reference:
@@ -89,6 +91,7 @@ class Operand(TensorLike):
     """A tensor or a variable: what has Python's operators, which `_core/operators.py` installs."""
 
     __slots__ = ()
+    _dtype: DType
     __array_priority__ = 100  # NumPy leaves `array + tensor` to us.
 
     def __hash__(self) -> int:
@@ -100,6 +103,19 @@ class Operand(TensorLike):
     def ref(self) -> Reference:
         """A key for sets and dicts."""
         return Reference(self)
+
+    experimental_ref = ref
+
+    @property
+    def device(self) -> str:
+        """The name of the device that holds the value."""
+        place = getattr(self.__tf_tensor__()._value, "device", None)
+        kind = getattr(place, "platform", "cpu").upper()
+        return f"/job:localhost/replica:0/task:0/device:{kind}:{getattr(place, 'id', 0)}"
+
+    def get_shape(self: Any) -> TensorShape:
+        """The same as `shape`."""
+        return self.shape
 
     if TYPE_CHECKING:
 
@@ -137,9 +153,9 @@ class Tensor(Operand):
         """The number of axes."""
         return len(self._sizes())
 
-    def get_shape(self) -> TensorShape:
-        """The same as `shape`."""
-        return self.shape
+    def set_shape(self, shape: Any) -> None:
+        """Raise ValueError unless this tensor fits a partly known shape."""
+        self.shape.assert_is_compatible_with(shape)
 
     def _sizes(self) -> tuple[int, ...]:
         is_array = self._dtype.is_numpy_compatible or type(self._value) is np.ndarray
@@ -216,15 +232,44 @@ def _first_item(value: Any) -> Any:
     return value
 
 
+def _first_tensor(items: Any) -> Any:
+    """The first tensor, variable or composite within nested lists, or None."""
+    if _PLAIN.issuperset(map(type, items)):
+        return None
+    for item in items:
+        found = _first_tensor(item) if isinstance(item, (list, tuple)) else item
+        if isinstance(found, Operand) or hasattr(found, "_type_spec"):
+            return found
+    return None
+
+
+def _packed(items: Any, own: DType, dtype: DType | None) -> Tensor:
+    """A list that holds tensors, stacked by an op so that gradients reach them."""
+    from tailrace_tensors import _ops as ops  # Ops are written in terms of this module.
+
+    def part(item: Any) -> Any:
+        if not isinstance(item, Operand):
+            return convert_to_tensor(item, dtype or own)
+        return ops.Cast(item, DstT=dtype) if dtype and item._dtype is not dtype else item
+
+    return ops.Pack(list(map(part, items)))
+
+
 def _from_python(value: Any, dtype: DType | None) -> Tensor:
+    if type(value) is TensorShape:
+        value.assert_is_fully_defined()
+        return _from_python(value.as_list(), dtype or (None if len(value) else dtypes.int32))
     if dtype is None or dtype is dtypes.int32:  # Shapes and axes, which most calls have.
         items = value if type(value) in (list, tuple) else (value,)
         if 0 < len(items) <= 8 and all(type(x) is int and -(2**31) <= x < 2**31 for x in items):
             return wrap(np.array(value, np.int32), dtypes.int32)
+    held = _first_tensor(value if isinstance(value, (list, tuple)) else (value,))
+    if held is not None:
+        if not hasattr(held, "__tf_tensor__"):
+            raise CompositeArgument(held)
+        return _packed(value, held.dtype, dtype)
     first = _first_item(value)
-    if hasattr(first, "_type_spec"):
-        raise CompositeArgument(first)
-    own = getattr(first, "dtype", None)  # A list of arrays or tensors keeps their type.
+    own = getattr(first, "dtype", None)  # A list of arrays keeps their type.
     if dtype is dtypes.string or isinstance(first, (str, bytes)) or own == dtypes.string.np:
         if dtype not in (None, dtypes.string):
             raise TypeError(f"Cannot convert {value!r:.60} to a tensor of dtype {dtype.name}.")

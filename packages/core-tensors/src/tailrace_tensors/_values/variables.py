@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
-from typing import Any, Self
+import enum
+from collections.abc import Callable
+from typing import Any, NoReturn, Self, TypeVar
 
 from tailrace_formats import DType, dtypes
-from tailrace_tensors import raw_ops
+from tailrace_tensors import _ops as ops
+from tailrace_tensors._core import indexing
 from tailrace_tensors._runtime.state import Cell
+from tailrace_tensors._values.indexed_slices import IndexedSlices
+from tailrace_tensors._values.scopes import scoped
 from tailrace_tensors._values.shapes import TensorShape
 from tailrace_tensors._values.tensors import (
     Operand,
@@ -17,33 +22,89 @@ from tailrace_tensors._values.tensors import (
     wrap,
 )
 
+_Variable = TypeVar("_Variable", bound="Variable")
+
+
+class VariableSynchronization(enum.Enum):
+    """When the copies of a distributed variable are brought together."""
+
+    AUTO, NONE, ON_WRITE, ON_READ = 0, 1, 2, 3
+
+
+class VariableAggregation(enum.Enum):
+    """How the copies of a distributed variable are combined."""
+
+    NONE, SUM, MEAN, ONLY_FIRST_REPLICA = 0, 1, 2, 3
+
+
+def _scatter(word: str, how: str) -> Callable[..., Any]:
+    def scatter(
+        self: _Variable, sparse_delta: Any, use_locking: bool = False, name: str | None = None
+    ) -> _Variable:
+        if not isinstance(sparse_delta, IndexedSlices):
+            raise TypeError(f"sparse_delta must be IndexedSlices, but is {sparse_delta!r:.60}.")
+        values = convert_to_tensor(sparse_delta.values, self.dtype)
+        getattr(ops, f"ResourceScatter{word}")(self.handle, sparse_delta.indices, values)
+        return self
+
+    scatter.__doc__ = f"{how} the rows that some `IndexedSlices` name."
+    return scatter
+
+
+def _scatter_nd(word: str, how: str) -> Callable[..., Any]:
+    def scatter(self: _Variable, indices: Any, updates: Any, name: str | None = None) -> _Variable:
+        values = convert_to_tensor(updates, self.dtype)
+        getattr(ops, f"ResourceScatterNd{word}")(self.handle, indices, values)
+        return self
+
+    scatter.__doc__ = f"{how} the slices at the coordinates in `indices`."
+    return scatter
+
 
 class Variable(Operand):
-    """A value that can be assigned. Reading it gives a tensor that later writes do not change."""
+    """A value that can be assigned. Reading it gives a tensor that later writes do not change.
+
+    Every update is one step that other threads cannot come between, whatever `use_locking` says.
+    """
 
     _cell: Cell
     _trainable: bool
+    constraint: Callable[[Any], Any] | None = None
+    synchronization = VariableSynchronization.AUTO
+    aggregation = VariableAggregation.NONE
 
     def __init__(
         self,
         initial_value: Any = None,
         trainable: bool | None = None,
-        *,
+        validate_shape: bool = True,
+        caching_device: Any = None,
         name: str | None = None,
+        variable_def: Any = None,
         dtype: Any = None,
+        import_scope: str | None = None,
+        constraint: Callable[[Any], Any] | None = None,
+        synchronization: Any = VariableSynchronization.AUTO,
+        aggregation: Any = VariableAggregation.NONE,
         shape: Any = None,
+        experimental_enable_variable_lifting: bool = True,
     ) -> None:
         if initial_value is None:
             raise ValueError("A Variable needs an initial_value.")
+        if constraint is not None and not callable(constraint):
+            raise ValueError(f"constraint must be a function, but is {constraint!r:.60}.")
         value = convert_to_tensor(
             initial_value() if callable(initial_value) else initial_value, dtype
         )
         declared = value.shape if shape is None else TensorShape(shape)
         declared.assert_is_compatible_with(value.shape)
-        self._cell = Cell(
-            name or "Variable", value.dtype, tuple(declared) if declared else None, unwrap(value)
-        )
-        self._trainable = trainable is None or trainable
+        sizes = tuple(declared) if declared else None
+        self._cell = Cell(scoped(name or "Variable"), value.dtype, sizes, unwrap(value))
+        self.constraint = constraint
+        self.synchronization = VariableSynchronization(synchronization or 0)
+        self.aggregation = VariableAggregation(aggregation or 0)
+        is_local = self.synchronization is VariableSynchronization.ON_READ
+        self._trainable = not is_local if trainable is None else trainable
 
     @property
     def name(self) -> str:
@@ -62,6 +123,11 @@ class Variable(Operand):
         """The declared shape, which every assigned value has to fit."""
         return TensorShape(self._cell.shape)
 
+    def set_shape(self, shape: Any) -> None:
+        """Declare more of the shape."""
+        merged = self.shape.merge_with(shape)
+        self._cell.shape = tuple(merged) if merged else None
+
     @property
     def trainable(self) -> bool:
         """Whether training should change this variable."""
@@ -74,60 +140,124 @@ class Variable(Operand):
 
     def read_value(self) -> Tensor:
         """The current value."""
-        return raw_ops.ReadVariableOp(resource=self.handle, dtype=self.dtype)
+        return ops.ReadVariableOp(self.handle, dtype=self._cell.dtype)
 
     value = read_value
 
     def __tf_tensor__(self, dtype: DType | None = None, name: str | None = None) -> Tensor:
         return self.read_value()
 
+    def __getitem__(self, index: Any) -> VariableSlice:
+        return VariableSlice(self.read_value()[index], self, lambda: indexing.parse(index))
+
+    def sparse_read(self, indices: Any, name: str | None = None) -> Tensor:
+        """The rows at `indices`."""
+        return ops.ResourceGather(self.handle, indices, dtype=self.dtype)
+
+    def gather_nd(self, indices: Any, name: str | None = None) -> Tensor:
+        """The slices at the coordinates in `indices`."""
+        return ops.ResourceGatherNd(self.handle, indices, dtype=self.dtype)
+
+    def _update(self, op: Callable[..., Any], value: Any, read_value: bool) -> Any:
+        op(self.handle, convert_to_tensor(value, self.dtype))
+        return self if read_value else None
+
     def assign(
         self,
         value: Any,
-        use_locking: bool | None = None,
+        use_locking: bool = False,
         name: str | None = None,
         read_value: bool = True,
     ) -> Self:
         """Replace the value."""
         tensor = convert_to_tensor(value, self.dtype)
-        if not self.shape.is_compatible_with(tensor.shape):
+        if self._cell.shape != tensor._sizes() and not self.shape.is_compatible_with(tensor.shape):
             raise ValueError(
                 f"{self.name} has shape {self.shape}, but the value has shape {tensor.shape}."
             )
-        raw_ops.AssignVariableOp(resource=self.handle, value=tensor)
-        return self
+        return self._update(ops.AssignVariableOp, tensor, read_value)
 
     def assign_add(
         self,
         delta: Any,
-        use_locking: bool | None = None,
+        use_locking: bool = False,
         name: str | None = None,
         read_value: bool = True,
     ) -> Self:
-        """Add to the value, in one step that other threads cannot come between."""
-        raw_ops.AssignAddVariableOp(
-            resource=self.handle, value=convert_to_tensor(delta, self.dtype)
-        )
-        return self
+        """Add to the value."""
+        return self._update(ops.AssignAddVariableOp, delta, read_value)
 
     def assign_sub(
         self,
         delta: Any,
-        use_locking: bool | None = None,
+        use_locking: bool = False,
         name: str | None = None,
         read_value: bool = True,
     ) -> Self:
-        """Subtract from the value, in one step that other threads cannot come between."""
-        raw_ops.AssignSubVariableOp(
-            resource=self.handle, value=convert_to_tensor(delta, self.dtype)
+        """Subtract from the value."""
+        return self._update(ops.AssignSubVariableOp, delta, read_value)
+
+    scatter_update = _scatter("Update", "Replace")
+    scatter_add = _scatter("Add", "Add to")
+    scatter_sub = _scatter("Sub", "Subtract from")
+    scatter_mul = _scatter("Mul", "Multiply")
+    scatter_div = _scatter("Div", "Divide")
+    scatter_max = _scatter("Max", "Set a floor under")
+    scatter_min = _scatter("Min", "Set a ceiling over")
+    scatter_nd_update = _scatter_nd("Update", "Replace")
+    scatter_nd_add = _scatter_nd("Add", "Add to")
+    scatter_nd_sub = _scatter_nd("Sub", "Subtract from")
+    scatter_nd_max = _scatter_nd("Max", "Set a floor under")
+    scatter_nd_min = _scatter_nd("Min", "Set a ceiling over")
+
+    def count_up_to(self, limit: int) -> Tensor:
+        """Add one and return the value before, or raise OutOfRangeError at the limit."""
+        return ops.ResourceCountUpTo(self.handle, limit=limit, T=self.dtype)
+
+    def _in_place(self, other: Any) -> NoReturn:
+        raise RuntimeError(
+            "An operator such as += would replace this variable with a tensor. To change the "
+            "variable, use assign, assign_add or assign_sub."
         )
-        return self
+
+    __iadd__ = __isub__ = __imul__ = __itruediv__ = __ipow__ = _in_place
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy gets a cell of its own, since a cell's lock cannot be copied."""
+        cell = self._cell
+        return vars(self) | {"_cell": (cell.name, cell.dtype, cell.shape, cell.value)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _cell=Cell(*state["_cell"]))
 
     def __repr__(self) -> str:
         value = "<unset>" if self._cell.value is None else describe(self.read_value())
         return (
             f"<tf.Variable {self.name!r} shape={self.shape} dtype={self.dtype.name}, numpy={value}>"
         )
+
+
+class VariableSlice(Tensor):
+    """What `variable[index]` gives: a tensor that knows where it came from, and can write there."""
+
+    def __init__(
+        self, part: Tensor, variable: Variable, where: Callable[[], tuple[Any, ...]]
+    ) -> None:
+        self._value, self._dtype = unwrap(part), part.dtype
+        self._part, self._variable, self._where = part, variable, where
+
+    def __tf_tensor__(self, dtype: DType | None = None, name: str | None = None) -> Tensor:
+        return self._part
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return wrap, (self._value, self._dtype)
+
+    def assign(self, val: Any, name: str | None = None) -> Variable:
+        """Replace this part of the variable."""
+        *bounds, masks = self._where()
+        value = convert_to_tensor(val, self._dtype)
+        ops.ResourceStridedSliceAssign(self._variable.handle, *bounds, value, **masks)
+        return self._variable
 
 
 def variable_of(cell: Cell, trainable: bool) -> Variable:

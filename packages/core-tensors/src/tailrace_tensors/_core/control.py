@@ -1,0 +1,133 @@
+"""Conditionals and loops, which eagerly are Python's own. `tuple` here is TensorFlow's."""
+
+from __future__ import annotations
+
+import builtins
+import contextlib
+import itertools
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+from tailrace_base.errors import InvalidArgumentError
+from tailrace_tensors import nest
+from tailrace_tensors._values.tensors import convert_to_tensor
+
+_SEQUENCES = (list, builtins.tuple)
+
+
+def require_callable(**functions: Any) -> None:
+    """Raise TypeError for the first of these arguments that is not a function."""
+    for name, function in functions.items():
+        if not callable(function):
+            raise TypeError(f"{name} must be callable, but is {function!r:.60}.")
+
+
+def _alone(result: Any) -> Any:
+    return result[0] if isinstance(result, _SEQUENCES) and len(result) == 1 else result
+
+
+def cond(pred: Any, true_fn: Any = None, false_fn: Any = None, name: str | None = None) -> Any:
+    """The result of one function or the other. A list of one gives its item."""
+    require_callable(true_fn=true_fn, false_fn=false_fn)
+    return _alone(true_fn() if pred else false_fn())
+
+
+def case(
+    pred_fn_pairs: Any,
+    default: Callable[[], Any] | None = None,
+    exclusive: bool = False,
+    strict: bool = False,
+    name: str = "case",
+) -> Any:
+    """The result of the first function whose predicate is true, or else of `default`."""
+    if not isinstance(pred_fn_pairs, _SEQUENCES):
+        raise TypeError("pred_fn_pairs must be a list of (predicate, function) pairs.")
+    chosen = [function for pred, function in pred_fn_pairs if pred]
+    if (exclusive and len(chosen) > 1) or (default is None and not chosen):
+        raise InvalidArgumentError(f"One predicate must be true, but {len(chosen)} are.")
+    function: Any = chosen[0] if chosen else default
+    return function() if strict else _alone(function())
+
+
+def switch_case(
+    branch_index: Any,
+    branch_fns: Any,
+    default: Callable[[], Any] | None = None,
+    name: str = "switch_case",
+) -> Any:
+    """The result of the function with that number, or else of `default` or of the last."""
+    pairs = list(branch_fns.items() if isinstance(branch_fns, Mapping) else branch_fns)
+    pairs = list(enumerate(pairs)) if all(map(callable, pairs)) else pairs
+    if not pairs or sorted(key for key, _ in pairs) != list(range(len(pairs))):
+        raise ValueError(f"Branches are numbered 0, 1, 2..., but got {[key for key, _ in pairs]}.")
+    branches = dict(pairs)
+    return branches.get(int(branch_index), default or branches[len(pairs) - 1])()
+
+
+def while_loop(
+    cond: Callable[..., Any],
+    body: Callable[..., Any],
+    loop_vars: Any,
+    shape_invariants: Any = None,
+    parallel_iterations: int = 10,
+    back_prop: bool = True,
+    swap_memory: bool = False,
+    maximum_iterations: Any = None,
+    name: str | None = None,
+) -> Any:
+    """The loop variables after applying `body` to them for as long as `cond` holds."""
+    require_callable(cond=cond, body=body)
+    if not isinstance(loop_vars, _SEQUENCES) or not loop_vars:
+        raise ValueError(f"loop_vars must be a list with items, but is {loop_vars!r:.60}.")
+    state, is_bare = loop_vars, False
+    for _ in itertools.count() if maximum_iterations is None else range(maximum_iterations):
+        if not cond(*state):
+            break
+        state = body(*state)
+        if is_bare := len(loop_vars) == 1 and not isinstance(state, _SEQUENCES):
+            state = [state]
+        nest.assert_same_structure(list(loop_vars), list(state))
+    state = nest.map_structure(_loop_result, state)
+    is_limited = maximum_iterations is not None and len(loop_vars) == 1
+    return state[0] if is_bare or is_limited else state
+
+
+def _loop_result(x: Any) -> Any:
+    return x if hasattr(x, "_type_spec") else convert_to_tensor(x)
+
+
+@contextlib.contextmanager
+def control_dependencies(control_inputs: Any) -> Iterator[None]:
+    """Run this block after those ops, as eager code always does. Any function is called."""
+    for item in control_inputs or ():
+        if callable(item):
+            item()
+    yield
+
+
+def group(*inputs: Any, **kwargs: Any) -> None:
+    """Wait for some ops. Eagerly they have all run already."""
+
+
+def no_op(name: str | None = None) -> None:
+    """Do nothing."""
+
+
+def tuple(tensors: Any, control_inputs: Any = None, name: str | None = None) -> Any:
+    """The same tensors, once all are ready."""
+    return tensors
+
+
+def executing_eagerly() -> bool:
+    """Whether ops run when they are called."""
+    return True
+
+
+def inside_function() -> bool:
+    """Whether a function is being traced into a graph."""
+    return not executing_eagerly()
+
+
+def init_scope() -> contextlib.AbstractContextManager[None]:
+    """A block that runs eagerly, wherever it is."""
+    return contextlib.nullcontext()

@@ -1,0 +1,258 @@
+"""`tf.debugging`: assertions. Those on values are `Assert` ops; those on shapes raise at once."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import ml_dtypes
+import numpy as np
+
+from tailrace_formats import DType, dtypes
+from tailrace_tensors import _ops as ops
+from tailrace_tensors._core.inspection import is_tensor
+from tailrace_tensors._values.shapes import TensorShape
+from tailrace_tensors._values.tensors import Tensor, convert_to_tensor
+
+__all__ = [
+    "Assert",
+    "assert_all_finite",
+    "assert_equal",
+    "assert_greater",
+    "assert_greater_equal",
+    "assert_integer",
+    "assert_less",
+    "assert_less_equal",
+    "assert_near",
+    "assert_negative",
+    "assert_non_negative",
+    "assert_non_positive",
+    "assert_none_equal",
+    "assert_positive",
+    "assert_proper_iterable",
+    "assert_rank",
+    "assert_rank_at_least",
+    "assert_rank_in",
+    "assert_same_float_dtype",
+    "assert_scalar",
+    "assert_shapes",
+    "assert_type",
+    "check_numerics",
+    "is_numeric_tensor",
+]
+
+_COMPARISONS = {
+    "==": "Equal",
+    "!=": "NotEqual",
+    "<": "Less",
+    "<=": "LessEqual",
+    ">": "Greater",
+    ">=": "GreaterEqual",
+}
+
+
+def _said(message: str | None, fault: str) -> str:
+    return f"{message.rstrip('. ')}. {fault}" if message else fault
+
+
+def _all(condition: Any) -> Tensor:
+    return ops.All(ops.Reshape(condition, [-1]), 0)
+
+
+def Assert(
+    condition: Any, data: Any, summarize: int | None = None, name: str | None = None
+) -> None:
+    """Raise InvalidArgumentError, which shows `data`, unless the condition is true."""
+    ops.Assert(_all(condition), data, summarize=summarize)
+
+
+def _require(holds: Any, claim: str, message: str | None, summarize: int | None, **of: Any) -> None:
+    shown = [item for key, tensor in of.items() for item in (f"{key} =", tensor)]
+    data = [_said(message, f"Condition {claim} did not hold."), *shown]
+    ops.Assert(_all(holds), data, summarize=summarize)
+
+
+def _compare(sign: str, x: Any, y: Any, message: str | None, summarize: int | None) -> None:
+    x, y = convert_to_tensor(x), convert_to_tensor(y)
+    _require(getattr(ops, _COMPARISONS[sign])(x, y), f"x {sign} y", message, summarize, x=x, y=y)
+
+
+def _binary(word: str, sign: str) -> Callable[..., None]:
+    def assertion(
+        x: Any,
+        y: Any,
+        message: str | None = None,
+        summarize: int | None = None,
+        name: str | None = None,
+    ) -> None:
+        _compare(sign, x, y, message, summarize)
+
+    assertion.__name__ = assertion.__qualname__ = f"assert_{word}"
+    assertion.__doc__ = f"Raise InvalidArgumentError unless x {sign} y everywhere."
+    return assertion
+
+
+def _unary(word: str, sign: str) -> Callable[..., None]:
+    def assertion(
+        x: Any, message: str | None = None, summarize: int | None = None, name: str | None = None
+    ) -> None:
+        x = convert_to_tensor(x)
+        _require(getattr(ops, _COMPARISONS[sign])(x, 0), f"x {sign} 0", message, summarize, x=x)
+
+    assertion.__name__ = assertion.__qualname__ = f"assert_{word}"
+    assertion.__doc__ = f"Raise InvalidArgumentError unless x {sign} 0 everywhere."
+    return assertion
+
+
+assert_equal = _binary("equal", "==")
+assert_less = _binary("less", "<")
+assert_less_equal = _binary("less_equal", "<=")
+assert_greater = _binary("greater", ">")
+assert_greater_equal = _binary("greater_equal", ">=")
+assert_negative = _unary("negative", "<")
+assert_non_positive = _unary("non_positive", "<=")
+assert_positive = _unary("positive", ">")
+assert_non_negative = _unary("non_negative", ">=")
+
+
+def assert_none_equal(
+    x: Any,
+    y: Any,
+    summarize: int | None = None,
+    message: str | None = None,
+    name: str | None = None,
+) -> None:
+    """Raise InvalidArgumentError unless x != y everywhere."""
+    _compare("!=", x, y, message, summarize)
+
+
+def assert_near(
+    x: Any,
+    y: Any,
+    rtol: Any = None,
+    atol: Any = None,
+    message: str | None = None,
+    summarize: int | None = None,
+    name: str | None = None,
+) -> None:
+    """Raise InvalidArgumentError unless x is near y. Each tolerance is by default 10 epsilons."""
+    x = convert_to_tensor(x)
+    y, usual = convert_to_tensor(y, x.dtype), 10 * float(ml_dtypes.finfo(x.dtype.np).eps)
+    rtol, atol = (usual if tolerance is None else tolerance for tolerance in (rtol, atol))
+    near = abs(x - y) <= atol + rtol * abs(y)
+    _require(near, "|x - y| <= atol + rtol * |y|", message, summarize, x=x, y=y)
+
+
+def check_numerics(tensor: Any, message: str, name: str | None = None) -> Tensor:
+    """The same tensor, after checking that it has no NaN or infinity."""
+    return ops.CheckNumerics(tensor, message=message)
+
+
+def assert_all_finite(x: Any, message: str, name: str | None = None) -> Tensor:
+    """The same as `check_numerics`."""
+    return check_numerics(x, message)
+
+
+def _typed(x: Any) -> Any:
+    return x if is_tensor(x) else convert_to_tensor(x)
+
+
+def _require_rank(x: Any, fits: Callable[[int], Any], wanted: str, message: str | None) -> None:
+    shape = _typed(x).shape
+    if shape and not fits(shape.rank):
+        raise ValueError(_said(message, f"Expected rank {wanted}, but the shape is {shape}."))
+
+
+def assert_rank(x: Any, rank: Any, message: str | None = None, name: str | None = None) -> None:
+    """Raise ValueError unless `x` has so many axes."""
+    _require_rank(x, lambda actual: actual == rank, f"{rank}", message)
+
+
+def assert_rank_at_least(
+    x: Any, rank: Any, message: str | None = None, name: str | None = None
+) -> None:
+    """Raise ValueError if `x` has fewer axes."""
+    _require_rank(x, lambda actual: actual >= rank, f"at least {rank}", message)
+
+
+def assert_rank_in(x: Any, ranks: Any, message: str | None = None, name: str | None = None) -> None:
+    """Raise ValueError unless the number of axes is one of these."""
+    allowed = [int(rank) for rank in ranks]
+    _require_rank(x, allowed.__contains__, f"in {allowed}", message)
+
+
+def assert_scalar(tensor: Any, message: str | None = None, name: str | None = None) -> None:
+    """Raise ValueError if the tensor has axes."""
+    assert_rank(tensor, 0, message)
+
+
+def assert_shapes(
+    shapes: Any,
+    data: Any = None,
+    summarize: int | None = None,
+    message: str | None = None,
+    name: str | None = None,
+) -> None:
+    """Raise ValueError unless each (tensor, sizes) pair fits.
+
+    A size is a number, a name that stands for one number throughout, or None or "." for any.
+    A leading `...` or "*" stands for any outer axes. A scalar counts as a vector of one.
+    """
+    named: dict[Any, int] = {}
+    for tensor, sizes in shapes.items() if isinstance(shapes, dict) else shapes:
+        if sizes is None or (isinstance(sizes, TensorShape) and not sizes):
+            continue
+        actual, wanted = list(_typed(tensor).shape) or [1], list(sizes) or [1]
+        stars = [size is ... or (isinstance(size, str) and size == "*") for size in wanted]
+        if any(stars[1:]):
+            raise ValueError(f"Only the first of the sizes {wanted} may stand for outer axes.")
+        known = dict(named)
+        wanted = [None] * max(len(actual) - len(wanted) + 1, 0) + wanted[1:] if stars[0] else wanted
+        expected = [_size(size, had, named) for size, had in zip(wanted, actual)]
+        if len(actual) != len(wanted) or expected != actual:
+            where = f", where {known}" if known else ""
+            fault = f"Expected the shape {list(sizes)}{where}, but got {_typed(tensor).shape}."
+            raise ValueError(_said(message, fault))
+
+
+def _size(wanted: Any, actual: int, named: dict[Any, int]) -> int:
+    """The size that one entry of `assert_shapes` asks for. A new name takes the actual one."""
+    try:
+        return int(wanted)
+    except (TypeError, ValueError):
+        return actual if wanted in (None, ".") else named.setdefault(wanted, actual)
+
+
+def assert_type(
+    tensor: Any, tf_type: Any, message: str | None = None, name: str | None = None
+) -> None:
+    """Raise TypeError unless the tensor has this dtype."""
+    if (dtype := _typed(tensor).dtype) is not (wanted := dtypes.as_dtype(tf_type)):
+        raise TypeError(_said(message, f"Expected {wanted.name}, but got {dtype.name}."))
+
+
+def assert_integer(x: Any, message: str | None = None, name: str | None = None) -> None:
+    """Raise TypeError unless the dtype is an integer one."""
+    if not (dtype := _typed(x).dtype).is_integer:
+        raise TypeError(_said(message, f"Expected integers, but got {dtype.name}."))
+
+
+def assert_same_float_dtype(tensors: Any = None, dtype: Any = None) -> DType:
+    """The floating dtype that the tensors and `dtype` share: float32 if there are none."""
+    given = [dtype, *(x.dtype for x in tensors or () if x is not None)]
+    found = {dtypes.as_dtype(item) for item in given if item is not None} or {dtypes.float32}
+    if len(found) > 1 or not next(iter(found)).is_floating:
+        raise ValueError(f"Expected one floating dtype, but got {sorted(d.name for d in found)}.")
+    return found.pop()
+
+
+def assert_proper_iterable(values: Any) -> None:
+    """Raise TypeError unless this is a collection, and not one tensor, array or string."""
+    is_single = is_tensor(values) or isinstance(values, (str, bytes, np.ndarray))
+    if is_single or not isinstance(values, Iterable):
+        raise TypeError(f"Expected a collection, but got a {type(values).__name__}.")
+
+
+def is_numeric_tensor(tensor: Any) -> bool:
+    """Whether this is a tensor of numbers."""
+    return isinstance(tensor, Tensor) and bool(tensor.dtype.is_numeric)
