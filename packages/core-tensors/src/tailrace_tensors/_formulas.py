@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable
 from typing import Any, Protocol, TypeVar
 
 from tailrace_formats import dtypes
 from tailrace_tensors import _ops as ops
+from tailrace_tensors._core.shapes import static_value
+from tailrace_tensors._values.shapes import TensorShape
 from tailrace_tensors._values.tensors import CompositeArgument, Tensor, convert_to_tensor
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -78,6 +81,23 @@ def cast(x: Any, dtype: Any) -> Any:
     """`x` in another dtype. A Python number goes there directly, and so keeps its precision."""
     x = operand(x, dtype if isinstance(x, (float, complex)) else None)
     return x if x.dtype == dtype else ops.Cast(x, DstT=dtype)
+
+
+def size_of(x: Any) -> Any:
+    """A scalar as `dimensions` gives a size: an int if it is known, or else an int32 tensor."""
+    value = x if type(x) is int else static_value(x)
+    return cast(x, dtypes.int32) if value is None else operator.index(value)
+
+
+def larger(a: Any, b: Any) -> Any:
+    """The greater of two sizes, as an int if both are."""
+    return max(a, b) if type(a) is type(b) is int else ops.Maximum(a, b)
+
+
+def shape_of(sizes: Any) -> Tensor:
+    """A list of sizes as an integer tensor, even if it is empty."""
+    sizes = sizes.as_list() if isinstance(sizes, TensorShape) else sizes
+    return convert_to_tensor(sizes, dtype_hint=dtypes.int32)
 
 
 def real_part(x: Any) -> Any:

@@ -8,7 +8,7 @@ import numpy as np
 
 from tailrace_formats import dtypes
 from tailrace_tensors import _ops as ops
-from tailrace_tensors._formulas import cast
+from tailrace_tensors._formulas import cast, shape_of
 from tailrace_tensors._values.tensors import Tensor, convert_to_tensor
 from tailrace_tensors._values.variables import Variable
 from tailrace_tensors.random._operands import (
@@ -16,7 +16,6 @@ from tailrace_tensors.random._operands import (
     algorithm_number,
     keyed_uniform,
     scaled,
-    shape_tensor,
 )
 
 __all__ = ["Generator", "create_rng_state", "get_global_generator", "set_global_generator"]
@@ -121,7 +120,7 @@ class Generator:
         return ops.RngReadAndSkip(self.state.handle, self._alg, cast(delta, dtypes.uint64))
 
     def _reserve(self, shape: Any) -> tuple[Tensor, tuple[Tensor, Tensor, int]]:
-        shape = shape_tensor(shape)
+        shape = shape_of(shape)
         state = ops.Bitcast(self.skip(ops.Prod(shape, 0)), type=dtypes.uint64)
         return shape, (state[2:], state[:2], self._alg)
 
@@ -175,7 +174,7 @@ class Generator:
         name: str | None = None,
     ) -> Tensor:
         """How many of `counts` trials succeed, each with the chance `probs`."""
-        inputs = (shape_tensor(shape), convert_to_tensor(counts), convert_to_tensor(probs))
+        inputs = (shape_of(shape), convert_to_tensor(counts), convert_to_tensor(probs))
         return ops.StatefulRandomBinomial(self.state.handle, self._alg, *inputs, dtype=dtype)
 
     def make_seeds(self, count: Any = 1) -> Tensor:

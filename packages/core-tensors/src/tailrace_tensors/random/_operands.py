@@ -9,7 +9,6 @@ import numpy as np
 
 from tailrace_formats import DType, dtypes
 from tailrace_tensors import _ops as ops
-from tailrace_tensors._values.shapes import TensorShape
 from tailrace_tensors._values.tensors import Tensor, convert_to_tensor
 
 
@@ -30,11 +29,6 @@ def algorithm_number(alg: Any) -> int:
         if known.name.replace("_", "") == spelling:
             return known.value
     raise ValueError(f"`alg` must be 'philox', 'threefry' or 'auto_select', but is {alg!r}.")
-
-
-def shape_tensor(shape: Any) -> Tensor:
-    sizes = shape.as_list() if isinstance(shape, TensorShape) else shape
-    return convert_to_tensor(sizes, dtype_hint=dtypes.int32)
 
 
 def scaled(standard: Tensor, mean: Any, stddev: Any) -> Tensor:

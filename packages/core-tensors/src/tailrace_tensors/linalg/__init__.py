@@ -1,0 +1,26 @@
+"""`tf.linalg`: products, factorizations, solvers and linear operators."""
+
+# ruff: noqa: F403
+from tailrace_tensors.linalg import (
+    _factorizations,
+    _functions,
+    _matrices,
+    _norms,
+    _products,
+    _solvers,
+)
+from tailrace_tensors.linalg._factorizations import *
+from tailrace_tensors.linalg._functions import *
+from tailrace_tensors.linalg._matrices import *
+from tailrace_tensors.linalg._norms import *
+from tailrace_tensors.linalg._products import *
+from tailrace_tensors.linalg._solvers import *
+from tailrace_tensors.math import l2_normalize
+
+__all__ = ["l2_normalize"]
+__all__ += _factorizations.__all__
+__all__ += _functions.__all__
+__all__ += _matrices.__all__
+__all__ += _norms.__all__
+__all__ += _products.__all__
+__all__ += _solvers.__all__
