@@ -94,12 +94,12 @@ def _save_graph(build, version, tf, folder):
     Path(folder, "graph.meta").write_bytes(build_graph(tf, build, version).SerializeToString())
 
 
-def open_graph(tf, meta_graph):
+def open_graph(tf, meta_graph, config=None):
     """A session of a MetaGraph, with everything initialized."""
     v1 = tf.compat.v1
     with tf.Graph().as_default():
         v1.train.import_meta_graph(meta_graph)
-        session = v1.Session()
+        session = v1.Session(config=config)
         session.run(v1.global_variables_initializer())
         session.run([v1.local_variables_initializer(), v1.tables_initializer()])
     return session

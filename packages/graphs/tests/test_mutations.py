@@ -4,6 +4,7 @@ import contextlib
 import os
 import random
 import shutil
+from types import MappingProxyType
 
 import pytest
 
@@ -14,7 +15,6 @@ from tailrace_formats import protos
 from tailrace_graphs._compiler import execution
 
 TRIALS = int(os.environ.get("TAILRACE_TEST_TRIALS", "25"))
-# The scenarios that load a model and then only call it, with the file to damage.
 GRAPHS = ["cond_in_while_v1", "cond_in_while_v2", "dead_tensors_v1", "temporary_variables_v1"]
 GRAPHS += ["higher_order_v1", "higher_order_v2", "defun_calls_v1", "failed_checks_v2"]
 
@@ -110,9 +110,10 @@ def test_saved_models(name, part, saved, tmp_path):
 
 
 def call_everything(root):
-    traces = list(dict(getattr(root, "signatures", {})).values())
+    traces = []
     for value in getattr(root, "__dict__", {}).values():
-        traces += getattr(value, "concrete_functions", [])
+        is_map = isinstance(value, MappingProxyType)
+        traces += value.values() if is_map else getattr(value, "concrete_functions", [])
     for trace in filter(callable, traces):
         with clear_errors():
             args, kwargs = tf.nest.map_structure(example, trace.structured_input_signature)

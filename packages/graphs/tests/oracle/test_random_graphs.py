@@ -50,7 +50,11 @@ def test_matches_tensorflow(number, version, monkeypatch):
     meta_graph = build_graph(tensorflow, lambda tf: random_graph(tf, rng), version)
 
     def answers(tf):
-        session, found = open_graph(tf, meta_graph), []
+        # TensorFlow's graph optimizer drops some ordered writes, and loses some loops' results.
+        config = tf.compat.v1.ConfigProto()
+        config.graph_options.rewrite_options.disable_meta_optimizer = True
+        config.graph_options.optimizer_options.opt_level = -1
+        session, found = open_graph(tf, meta_graph, config), []
         for n in (0, 1, 3):
             found += outcomes(tf, steps_of_graph(session, [{"x": rand(3, salt=n), "n": n}]))
         return found

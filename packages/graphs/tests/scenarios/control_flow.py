@@ -296,3 +296,23 @@ def decoding(tf):
     start = 0, False, tf.TensorArray(tf.string, 0, dynamic_size=True)
     words = tf.while_loop(lambda i, done, _: ~done, step, start, maximum_iterations=tf.shape(x)[0])
     return tf.map_fn(padded, x), words[2].stack()
+
+
+@graph(*for_n(2))
+def unconnected_writes(tf):
+    """Outside `tf.function`, a write that nothing waits for."""
+    from tensorflow.python.framework.function import Defun
+
+    x, n = inputs(tf)
+    counts = [tf.get_variable(name, initializer=0.0, use_resource=True) for name in "abc"]
+
+    def write(index, y):
+        counts[index].assign_add(1.0)
+        return y * 2
+
+    return {
+        "branch": tf.cond(n > 0, lambda: write(0, x), lambda: x),
+        "loop": tf.while_loop(lambda i, _: i < n, lambda i, y: (i + 1, write(1, y)), (0, x)),
+        "call": Defun(tf.float32, func_name="Write")(lambda y: write(2, y))(x),
+        "counts": counts,
+    }

@@ -154,7 +154,13 @@ def calls(tf):
     root.declared = tf.function(lambda x, y=1.0: x - y, input_signature=[vector, tf.TensorSpec([])])
     root.concrete = tf.function(lambda x, y, k=2: x - y * k).get_concrete_function(vector, vector)
     root.count = tf.Variable(X)
-    root.bump = tf.function(lambda v, x: v.assign_add(x) + root.count)
+
+    @tf.function
+    def bump(variable, x):
+        with tf.control_dependencies([variable.assign_add(x)]):
+            return variable + root.count
+
+    root.bump = bump
     root.bump.get_concrete_function(tf.Variable(X), vector)
     root.same = tf.function(lambda x: (x, root.count), input_signature=[vector])
     root.nothing = tf.function(lambda: None, input_signature=[])

@@ -136,3 +136,25 @@ def recurrent_training(tf):
 @MODELS.on(recurrent_training)
 def lstm_training(tf, model):
     return call_twice(tf, model, X)
+
+
+@MODELS.module
+def wrapped_function(tf):
+    root = tf.Module()
+    root.count = tf.Variable(0.0)
+
+    def write(x):
+        root.count.assign_add(1.0)  # Nothing waits for it.
+        return x * 2
+
+    root.direct = tf.compat.v1.wrap_function(write, [tf.TensorSpec([None])])
+    graph = root.direct.graph
+    root.pruned = root.direct.prune(graph.inputs[0], {"y": graph.outputs[0]})
+    return served(tf, root, lambda x: root.direct(x))
+
+
+@MODELS.on(wrapped_function)
+def unconnected_write(tf, model):
+    for call in (model.serve, model.direct, model.pruned):
+        yield functools.partial(call, tf.constant(X))
+        yield lambda: model.count

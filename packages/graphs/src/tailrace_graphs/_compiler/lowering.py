@@ -116,7 +116,8 @@ class Scope:
         if schema is None and op in self.builder.library.functions:
             outputs = self.builder.library[op].signature.output_arg
             starts = {argument.name: index for index, argument in enumerate(outputs)}
-            return _Lowered(inline(self.builder, op, live, path, guard), guard, starts)
+            results = inline(self.builder, op, live, path, guard, is_defun=True)
+            return _Lowered(results, guard, starts)
         if schema is None or not (op in _FORMS or op in kernels()):
             effect = Effect.WRITES if schema is None or schema.stateful else Effect.NONE
             node = Missing(
@@ -223,9 +224,17 @@ def _require_inputs(schema: schemas.Schema, attrs: Mapping[str, Any], inputs: li
 
 
 def inline(
-    builder: Builder, name: str, arguments: Sequence[Edge], path: str, guard: Guard
+    builder: Builder,
+    name: str,
+    arguments: Sequence[Edge],
+    path: str,
+    guard: Guard,
+    is_defun: bool = False,
 ) -> Edges:
-    """Write out a call of a function of the library, and return its results."""
+    """Write out a call of a function of the library, and return its results.
+
+    A function lists the effects that it must have. In a TF1 `Defun`, every effect counts.
+    """
     builder.library.size(name)
     function = builder.library[name]
     parameters, outputs = function.signature.input_arg, function.signature.output_arg
@@ -241,7 +250,7 @@ def inline(
     nodes = {node.name: node for node in function.node_def}
     results = [parse_port(function.ret[output.name]) for output in outputs]
     effects = sorted(function.control_ret.values()) or [
-        name for name, node in nodes.items() if _has_effect(node.op, builder)
+        name for name, node in nodes.items() if is_defun and _has_effect(node.op, builder)
     ]
     targets = [Port(node, CONTROL) for node in effects]
     body = Body(nodes, results + targets, given)

@@ -56,6 +56,9 @@ class ConcreteFunction:
         self._keywords, self._positional = list(keywords), positional
         self._defaults: dict[str, Any] = {}
         self._specs = _specs_in(inputs)
+        if not (keywords or signature):  # As `wrap_function` saves one: it takes them in order.
+            self._keywords = [f"input {index}" for index in range(len(self._specs))]
+            self._positional = len(self._specs)
         self._results = nest.flatten(outputs)
         self._plan: Plan | None = None
         self._lock = threading.Lock()

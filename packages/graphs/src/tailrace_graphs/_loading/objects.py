@@ -209,10 +209,17 @@ class ObjectLoader:
             )
 
         with expecting(f"the signature of {function!r}"):
-            args, kwargs = decode(saved.canonicalized_input_signature)
+            structure = decode(saved.canonicalized_input_signature)
+            args, kwargs = structure or (self._flat_inputs(function, len(saved.bound_inputs)), {})
             takes, gives = (tuple(args), dict(kwargs)), decode(saved.output_signature)
         trace = ConcreteFunction(name, takes, gives, make_plan, **calling)
         return trace
+
+    def _flat_inputs(self, function: str, captures: int) -> list[TensorSpec]:
+        """What a function takes if it was pruned from a graph, and so has no Python signature."""
+        arguments = self._library[function].signature.input_arg
+        own = arguments[: len(arguments) - captures]
+        return [TensorSpec(None, dtypes.from_enum(a.type), a.name) for a in own]
 
     def _capture(self, number: int) -> tuple[DType, Any]:
         item = self._objects[number]
