@@ -6,6 +6,7 @@ from tailrace_tensors.linalg import (
     _functions,
     _matrices,
     _norms,
+    _operators,
     _products,
     _solvers,
 )
@@ -13,6 +14,7 @@ from tailrace_tensors.linalg._factorizations import *
 from tailrace_tensors.linalg._functions import *
 from tailrace_tensors.linalg._matrices import *
 from tailrace_tensors.linalg._norms import *
+from tailrace_tensors.linalg._operators import *
 from tailrace_tensors.linalg._products import *
 from tailrace_tensors.linalg._solvers import *
 from tailrace_tensors.math import l2_normalize
@@ -22,5 +24,6 @@ __all__ += _factorizations.__all__
 __all__ += _functions.__all__
 __all__ += _matrices.__all__
 __all__ += _norms.__all__
+__all__ += _operators.__all__
 __all__ += _products.__all__
 __all__ += _solvers.__all__

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from tailrace_formats import dtypes
+from tailrace_formats import DType, dtypes
 from tailrace_tensors import _ops as ops
 from tailrace_tensors._core.shapes import dimensions
 from tailrace_tensors._formulas import (
@@ -103,14 +103,13 @@ def matrix_rank(
     a = convert_to_tensor(a, dtype_hint=dtypes.float32)
     s = svd(a, compute_uv=False)
     if tol is None:
-        tol = rounding_error(a) * ops.Max(s, -1, keep_dims=True)
+        tol = rounding_error(dimensions(a), a.dtype) * ops.Max(s, -1, keep_dims=True)
     return ops.Sum(cast(s > tol, dtypes.int32), -1)
 
 
-def rounding_error(a: Tensor) -> Tensor:
+def rounding_error(sizes: Sequence[Any], dtype: DType) -> Tensor:
     """The relative error to expect in a matrix's singular values."""
-    longer = larger(*dimensions(a)[-2:])
-    return cast(longer, a.dtype.real_dtype) * float(np.finfo(a.dtype.np).eps)
+    return cast(larger(*sizes[-2:]), dtype.real_dtype) * float(np.finfo(dtype.np).eps)
 
 
 def _eig(tensor: Any, compute_v: bool) -> Any:

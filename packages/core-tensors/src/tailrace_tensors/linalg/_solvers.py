@@ -33,7 +33,7 @@ def pinv(a: Any, rcond: Any = None, validate_args: bool = False, name: str | Non
     """The pseudo-inverse. Singular values up to `rcond` times the greatest count as 0."""
     a = convert_to_tensor(a)
     s, u, v = svd(a)
-    rcond = 10 * rounding_error(a) if rcond is None else convert_to_tensor(rcond, s.dtype)
+    rcond = 10 * rounding_error(dimensions(a), a.dtype) if rcond is None else cast(rcond, s.dtype)
     s = ops.SelectV2(s > (rcond * ops.Max(s, -1))[..., None], s, math.inf)
     return matmul(v * cast(1 / s, a.dtype)[..., None, :], u, adjoint_b=True)
 

@@ -46,7 +46,7 @@ def _from_key(xp: Namespace, key: Array, counter: Array, algorithm: Array) -> Ar
     return xp.concatenate([counter[:2], key])
 
 
-def _advance(xp: Namespace, cell: Cell, count: Array, algorithm: Array = None) -> Array:
+def advance(xp: Namespace, cell: Cell, count: Array, algorithm: Array = None) -> Array:
     """The stream in a variable, which moves on by `count` blocks."""
     if algorithm is not None:
         _require_philox(algorithm)
@@ -62,7 +62,7 @@ def _entropy(shape: tuple[int, ...], dtype: DType) -> Array:
     return np.frombuffer(os.urandom(result.nbytes), dtype.np).reshape(shape)
 
 
-def _private_state(*, seed: int, seed2: int) -> Cell:
+def private_state(*, seed: int, seed2: int) -> Cell:
     state = np.array([0, seed2, seed], np.int64) if seed or seed2 else _entropy((3,), dtypes.int64)
     return Cell("random state", dtypes.int64, (3,), state)
 
@@ -82,7 +82,7 @@ def sampler(*ops: str, register: Any = kernel) -> Callable[[_Draw], _Draw]:
 
             def reserve(count: int) -> Array:
                 if cell is not None:
-                    return _advance(xp, cell, count, algorithm)
+                    return advance(xp, cell, count, algorithm)
                 return _from_key(xp, key, counter, alg) if seed is None else _from_seed(xp, seed)
 
             return function(xp, reserve, dtype.np, *inputs.values())
@@ -92,7 +92,7 @@ def sampler(*ops: str, register: Any = kernel) -> Callable[[_Draw], _Draw]:
             if op.startswith("Stateful"):
                 traits["effect"] = Effect.WRITES
             elif not op.startswith("Stateless"):
-                traits |= {"effect": Effect.READS, "state": _private_state}
+                traits |= {"effect": Effect.READS, "state": private_state}
             register(op, **traits)(run)
         return function
 
@@ -111,7 +111,7 @@ kernel("StatelessRandomGetAlg")(lambda xp: _PHILOX)
 @kernel("RngReadAndSkip", "RngSkip", static=("alg", "algorithm"), effect=Effect.WRITES)
 def read_and_skip(xp: Namespace, cell: Cell, algorithm: Array, delta: Array) -> Array:
     count = ranked(delta, "delta", 0).astype(np.uint64) * BLOCKS_PER_NUMBER
-    return _advance(xp, cell, count, algorithm).astype(np.int64)
+    return advance(xp, cell, count, algorithm).astype(np.int64)
 
 
 @host_kernel("NonDeterministicInts", effect=Effect.READS)
