@@ -94,6 +94,7 @@ CASES += [
     ),
     Case("NthElement", "reverse", input=LOGITS, n=1, reverse=True),
     Case("NthElement", "too-far", input=LOGITS, n=5),
+    Case("IsotonicRegression", "batches", input=rand(2, 2, 4)),
     Case("IsotonicRegression", "ties", input=f32([[3, 3, 1, 2, 0], [1, 2, 3, 2, 5]])),
     Case("DataFormatDimMap", "negative", x=i32([[-4, -1], [1, 3]])),
     Case("DataFormatVecPermute", "pairs", x=i64([[1, 2], [3, 4], [5, 6], [7, 8]])),

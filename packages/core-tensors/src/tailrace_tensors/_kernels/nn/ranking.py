@@ -62,12 +62,12 @@ def nth_element(xp: Namespace, x: Array, n: Array, *, reverse: bool) -> Array:
 @host_kernel("IsotonicRegression")
 def isotonic_regression(xp: Namespace, x: Array) -> tuple[Array, Array]:
     """The nearest decreasing rows, found by pooling neighbours that are out of order."""
-    require_rank(2, input=x)
+    require(x.ndim, "the input must have at least one axis.")
     fitted, segments = np.empty(x.shape), np.empty(x.shape, np.int32)
-    for row, values in enumerate(x.astype(np.float64).tolist()):
+    for row in np.ndindex(x.shape[:-1]):
         sums: list[float] = []
         counts: list[int] = []
-        for total in values:
+        for total in x[row].astype(np.float64).tolist():
             count = 1
             while sums and sums[-1] / counts[-1] < total / count:
                 total, count = total + sums.pop(), count + counts.pop()

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import functools
 import json
 import zlib
 from typing import Any
 
 import numpy as np
+from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
 
 from tailrace_base import errors
 from tailrace_formats import MAX_TENSOR_BYTES, DType, make_ndarray, make_tensor_proto, protos
@@ -76,13 +78,24 @@ def decompress(xp: Namespace, strings: Array, *, compression_type: str) -> Array
         raise errors.DataLossError(f"the input is not {compression_type} data: {error}") from None
 
 
+@functools.cache
+def _unpacked_example() -> Any:
+    """`Example` under proto2's rules, which tag each number as TensorFlow's converter does."""
+    pool, own = descriptor_pool.DescriptorPool(), protos.Example.DESCRIPTOR
+    for file in (*own.file.dependencies, own.file):
+        copy = descriptor_pb2.FileDescriptorProto.FromString(file.serialized_pb)
+        copy.syntax = "proto2"
+        pool.Add(copy)
+    return message_factory.GetMessageClass(pool.FindMessageTypeByName(own.full_name))
+
+
 @host_kernel("DecodeJSONExample")
 def decode_json(xp: Namespace, strings: Array) -> Array:
     from google.protobuf import json_format
 
     def convert(text: bytes) -> bytes:
         try:
-            example = json_format.ParseDict({**json.loads(text)}, protos.Example())
+            example = json_format.ParseDict({**json.loads(text)}, _unpacked_example()())
         except (json_format.ParseError, ValueError, TypeError, RecursionError) as error:
             raise errors.InvalidArgumentError(
                 f"{text!r:.80} is not an Example in JSON: {error!s:.200}"
