@@ -141,7 +141,7 @@ ROWS_BY_LABEL = {
     "split-wrong": concat(split([1, 1])),
     "split-scalar": concat(op("TensorListSplit", tensor=1.0, element_shape=ANY, lengths=i64([]))),
     "concat-old": on(cut(), "Concat", **FLOATS),
-    "concat-leading": concat(put(reserved(), 1, ROWS), i32([-1, 2]), [1, 3, 2]),
+    "concat-leading": concat(on(split([3]), "Resize", size=3), i32([-1, 2]), [3, 1, 2]),
     "concat-nothing": concat(empty(i32([-1, 2]))),
     "concat-scalars": concat(cut(ROW)),
     "concat-lists": stack(op("TensorListConcatLists", input_a=cut(), input_b=cut(), **FLOATS)),
