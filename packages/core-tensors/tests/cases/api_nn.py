@@ -98,7 +98,7 @@ def tensor_settings(tf):
         tf.nn.conv2d_transpose(x, rand(2, 2, 1, 2), [tf.shape(x)[0], 10, 12, 1], 2),
         tf.nn.moments(x, tf.constant([1, 2]), keepdims=True),
         tf.nn.embedding_lookup(x[0], tf.constant(1), two),
-        tf.nn.weighted_cross_entropy_with_logits(x / 4, x, [1.0, 2.0]),
+        tf.nn.weighted_cross_entropy_with_logits(x / 4, x, f32([1, 2])),
     ]
 
 
@@ -172,6 +172,7 @@ CASES = [
     seeded(
         "fractional_avg_pool", lambda tf: tf.nn.fractional_avg_pool(PLANE, [1, 2.0, 1.5, 1], seed=2)
     ),
+    call("space_to_batch", "padded", LINE, [2], [[1, 0]]),
     call("space_to_depth", "blocks", rand(1, 2, 4, 1), 2),
     call("depth_to_space", "blocks", rand(1, 1, 2, 4), 2),
     seeded("dropout-seed", lambda tf: tf.nn.dropout(LOGITS, 0.4, seed=1)),

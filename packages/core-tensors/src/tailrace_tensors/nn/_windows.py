@@ -12,7 +12,7 @@ from tailrace_tensors import _ops as ops
 from tailrace_tensors._core.shapes import dimensions
 from tailrace_tensors._values.tensors import Tensor, convert_to_tensor
 
-__all__ = ["depth_to_space", "space_to_depth", "with_space_to_batch"]
+__all__ = ["depth_to_space", "space_to_batch", "space_to_depth", "with_space_to_batch"]
 
 _AXES = {1: "W", 2: "HW", 3: "DHW"}
 
@@ -133,3 +133,8 @@ def space_to_depth(
 ) -> Tensor:
     """Gather each square of pixels into the channels of one."""
     return ops.SpaceToDepth(input, block_size=block_size, data_format=data_format)
+
+
+def space_to_batch(input: Any, block_shape: Any, paddings: Any, name: str | None = None) -> Tensor:
+    """Pad the spatial axes, and move each place within a block to a batch entry of its own."""
+    return ops.SpaceToBatchND(input, block_shape, paddings)
