@@ -17,7 +17,7 @@ import numpy as np
 from tailrace_base import errors
 from tailrace_formats import DType, dtypes, make_ndarray, protos, schemas
 from tailrace_formats.schemas import Argument, Schema
-from tailrace_tensors._overloads import overloaded_op
+from tailrace_tensors._overloads import overloaded
 from tailrace_tensors._runtime.backend import compile_mode
 from tailrace_tensors._runtime.ops import Op
 from tailrace_tensors._runtime.registry import kernels
@@ -212,7 +212,7 @@ def _dispatch(name: str, inputs: Sequence[Any], given: dict[str, Any], key: Hash
     try:
         tensors = _convert_inputs(schema, inputs, attrs)
     except CompositeArgument as cause:
-        return overloaded_op(name, cause, inputs, given)
+        return overloaded(op_function(name), cause, inputs, given)
     call = _bind(name, tuple(attrs.items()))
     if key and all(map(_is_routine, inputs)) and not any(a.is_list for a in schema.inputs):
         if len(_ROUTES) >= _MAX_ROUTES:

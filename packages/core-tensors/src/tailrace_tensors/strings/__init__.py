@@ -1,0 +1,63 @@
+"""`tf.strings`: tensors of byte strings. Nearly every function takes ragged tensors too."""
+
+from tailrace_tensors.strings._elements import (
+    as_string,
+    length,
+    lower,
+    regex_full_match,
+    regex_replace,
+    strip,
+    substr,
+    to_hash_bucket,
+    to_hash_bucket_fast,
+    to_hash_bucket_strong,
+    to_number,
+    unicode_script,
+    unicode_transcode,
+    upper,
+)
+from tailrace_tensors.strings._joining import (
+    format,
+    join,
+    ngrams,
+    reduce_join,
+    unicode_encode,
+    unsorted_segment_join,
+)
+from tailrace_tensors.strings._splitting import (
+    bytes_split,
+    split,
+    unicode_decode,
+    unicode_decode_with_offsets,
+    unicode_split,
+    unicode_split_with_offsets,
+)
+
+__all__ = [
+    "as_string",
+    "bytes_split",
+    "format",
+    "join",
+    "length",
+    "lower",
+    "ngrams",
+    "reduce_join",
+    "regex_full_match",
+    "regex_replace",
+    "split",
+    "strip",
+    "substr",
+    "to_hash_bucket",
+    "to_hash_bucket_fast",
+    "to_hash_bucket_strong",
+    "to_number",
+    "unicode_decode",
+    "unicode_decode_with_offsets",
+    "unicode_encode",
+    "unicode_script",
+    "unicode_split",
+    "unicode_split_with_offsets",
+    "unicode_transcode",
+    "unsorted_segment_join",
+    "upper",
+]
