@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from tailrace_tensors import _ops as ops
+from tailrace_tensors._core.layout import space_to_batch_nd
 from tailrace_tensors._core.shapes import dimensions
 from tailrace_tensors._values.tensors import Tensor, convert_to_tensor
 
@@ -135,6 +136,4 @@ def space_to_depth(
     return ops.SpaceToDepth(input, block_size=block_size, data_format=data_format)
 
 
-def space_to_batch(input: Any, block_shape: Any, paddings: Any, name: str | None = None) -> Tensor:
-    """Pad the spatial axes, and move each place within a block to a batch entry of its own."""
-    return ops.SpaceToBatchND(input, block_shape, paddings)
+space_to_batch = space_to_batch_nd
