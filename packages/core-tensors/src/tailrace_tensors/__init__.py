@@ -41,10 +41,11 @@ from tailrace_tensors._core.ordering import (
     argsort, edit_distance, histogram_fixed_width, histogram_fixed_width_bins, searchsorted, sort,
     unique, unique_with_counts,
 )
-from tailrace_tensors._core.python_calls import numpy_function, print, py_function
+from tailrace_tensors._core.python_calls import get_logger, numpy_function, print, py_function
 from tailrace_tensors._core.single_ops import (
     bitcast, extract_volume_patches, fftnd, fingerprint, guarantee_const, identity, identity_n,
-    ifftnd, irfftnd, realdiv, rfftnd, stop_gradient, timestamp, truncatediv, truncatemod,
+    ifftnd, irfftnd, ragged_fill_empty_rows, ragged_fill_empty_rows_grad, realdiv, rfftnd,
+    stop_gradient, timestamp, truncatediv, truncatemod,
 )
 from tailrace_tensors._core.tensor_arrays import TensorArray, TensorArraySpec
 from tailrace_tensors._values.indexed_slices import IndexedSlices, IndexedSlicesSpec
@@ -55,7 +56,9 @@ from tailrace_tensors._values.sparse import SparseTensor, SparseTensorSpec
 from tailrace_tensors._values.specs import (
     NoneTensorSpec, TensorSpec, TypeSpec, type_spec_from_value,
 )
-from tailrace_tensors._values.tensors import Tensor, constant, convert_to_tensor
+from tailrace_tensors._values.tensors import (
+    Tensor, constant, convert_to_tensor, register_tensor_conversion_function,
+)
 from tailrace_tensors._values.variables import (
     Variable, VariableAggregation, VariableSynchronization,
 )
@@ -72,18 +75,20 @@ __all__ = [
     "constant_initializer", "control_dependencies", "convert_to_tensor", "device",
     "dynamic_partition", "dynamic_stitch", "edit_distance", "ensure_shape", "executing_eagerly",
     "expand_dims", "extract_volume_patches", "fftnd", "fill", "fingerprint", "foldl", "foldr",
-    "gather", "gather_nd", "get_current_name_scope", "get_static_value", "group", "guarantee_const",
-    "histogram_fixed_width", "histogram_fixed_width_bins", "identity", "identity_n", "ifftnd",
-    "init_scope", "inside_function", "irfftnd", "is_symbolic_tensor", "is_tensor", "linspace",
-    "make_tensor_proto", "map_fn", "meshgrid", "name_scope", "nest", "newaxis", "no_op",
-    "numpy_function", "one_hot", "ones", "ones_initializer", "ones_like", "pad", "parallel_stack",
-    "print", "py_function", "random_normal_initializer", "random_uniform_initializer", "range",
-    "rank", "raw_ops", "realdiv", "repeat", "required_space_to_batch_paddings", "reshape",
-    "reverse", "reverse_sequence", "rfftnd", "roll", "scan", "scatter_nd", "searchsorted",
-    "sequence_mask", "shape", "shape_n", "size", "slice", "sort", "space_to_batch_nd", "split",
-    "squeeze", "stack", "stop_gradient", "strided_slice", "switch_case", "tensor_scatter_nd_add",
-    "tensor_scatter_nd_max", "tensor_scatter_nd_min", "tensor_scatter_nd_sub",
-    "tensor_scatter_nd_update", "tile", "timestamp", "transpose", "truncatediv", "truncatemod",
-    "tuple", "type_spec_from_value", "unique", "unique_with_counts", "unravel_index", "unstack",
-    "vectorized_map", "where", "while_loop", "zeros", "zeros_initializer", "zeros_like",
+    "gather", "gather_nd", "get_current_name_scope", "get_logger", "get_static_value", "group",
+    "guarantee_const", "histogram_fixed_width", "histogram_fixed_width_bins", "identity",
+    "identity_n", "ifftnd", "init_scope", "inside_function", "irfftnd", "is_symbolic_tensor",
+    "is_tensor", "linspace", "make_tensor_proto", "map_fn", "meshgrid", "name_scope", "nest",
+    "newaxis", "no_op", "numpy_function", "one_hot", "ones", "ones_initializer", "ones_like", "pad",
+    "parallel_stack", "print", "py_function", "ragged_fill_empty_rows",
+    "ragged_fill_empty_rows_grad", "random_normal_initializer", "random_uniform_initializer",
+    "range", "rank", "raw_ops", "realdiv", "register_tensor_conversion_function", "repeat",
+    "required_space_to_batch_paddings", "reshape", "reverse", "reverse_sequence", "rfftnd", "roll",
+    "scan", "scatter_nd", "searchsorted", "sequence_mask", "shape", "shape_n", "size", "slice",
+    "sort", "space_to_batch_nd", "split", "squeeze", "stack", "stop_gradient", "strided_slice",
+    "switch_case", "tensor_scatter_nd_add", "tensor_scatter_nd_max", "tensor_scatter_nd_min",
+    "tensor_scatter_nd_sub", "tensor_scatter_nd_update", "tile", "timestamp", "transpose",
+    "truncatediv", "truncatemod", "tuple", "type_spec_from_value", "unique", "unique_with_counts",
+    "unravel_index", "unstack", "vectorized_map", "where", "while_loop", "zeros",
+    "zeros_initializer", "zeros_like",
 ]

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 
 from tailrace_formats import DType, dtypes
 from tailrace_tensors import _ops as ops
 from tailrace_tensors._core.inspection import is_tensor
+from tailrace_tensors._overloads import overloadable
 from tailrace_tensors._values.shapes import TensorShape
 from tailrace_tensors._values.tensors import Tensor, convert_to_tensor
 
@@ -89,7 +89,7 @@ def _binary(word: str, sign: str) -> Callable[..., None]:
 
     assertion.__name__ = assertion.__qualname__ = f"assert_{word}"
     assertion.__doc__ = f"Raise InvalidArgumentError unless x {sign} y everywhere."
-    return assertion
+    return overloadable(assertion)
 
 
 def _unary(word: str, sign: str) -> Callable[..., None]:
@@ -126,6 +126,7 @@ def assert_none_equal(
     _compare("!=", x, y, message, summarize)
 
 
+@overloadable
 def assert_near(
     x: Any,
     y: Any,
@@ -137,7 +138,8 @@ def assert_near(
 ) -> None:
     """Raise InvalidArgumentError unless x is near y. Each tolerance is by default 10 epsilons."""
     x = convert_to_tensor(x)
-    y, usual = convert_to_tensor(y, x.dtype), 10 * float(ml_dtypes.finfo(x.dtype.np).eps)
+    y, one = convert_to_tensor(y, x.dtype), np.ones((), x.dtype.real_dtype.np)
+    usual = 10 * float(np.nextafter(one, one + one) - one)
     rtol, atol = (usual if tolerance is None else tolerance for tolerance in (rtol, atol))
     near = abs(x - y) <= atol + rtol * abs(y)
     _require(near, "|x - y| <= atol + rtol * |y|", message, summarize, x=x, y=y)

@@ -46,7 +46,7 @@ def _open(x: Any, expand: bool) -> _Opened | None:
     if isinstance(x, tuple) and hasattr(x, "_fields"):
         return x, lambda values: kind(*values)
     if isinstance(x, (range, MappingView)):
-        return list(x), list  # type: ignore[call-overload]
+        return list(x), list  # type: ignore[arg-type]
     if isinstance(x, Sequence):
         return x, kind
     if hasattr(kind, "__attrs_attrs__"):

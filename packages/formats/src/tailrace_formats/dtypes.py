@@ -80,16 +80,18 @@ class DType:
         """Bytes for each element."""
         return self.np.itemsize
 
-    is_bool = property(lambda self: self.name.startswith("bool"))
-    is_complex = property(lambda self: self.name.startswith("complex"))
-    is_floating = property(lambda self: "float" in self.name)
-    is_integer = property(lambda self: self.name.startswith(("int", "uint")))
-    is_quantized = property(lambda self: self.name.startswith("q"))
-    is_unsigned = property(lambda self: self.name.startswith("uint"))
-    is_numeric = property(lambda self: not (self.np.hasobject or self.is_bool))
-    is_numpy_compatible = property(lambda self: not self.name.startswith(("resource", "variant")))
-    min = property(lambda self: self._range().min)
-    max = property(lambda self: self._range().max)
+    is_bool = functools.cached_property(lambda self: self.name.startswith("bool"))
+    is_complex = functools.cached_property(lambda self: self.name.startswith("complex"))
+    is_floating = functools.cached_property(lambda self: "float" in self.name)
+    is_integer = functools.cached_property(lambda self: self.name.startswith(("int", "uint")))
+    is_quantized = functools.cached_property(lambda self: self.name.startswith("q"))
+    is_unsigned = functools.cached_property(lambda self: self.name.startswith("uint"))
+    is_numeric = functools.cached_property(lambda self: not (self.np.hasobject or self.is_bool))
+    is_numpy_compatible = functools.cached_property(
+        lambda self: not self.name.startswith(("resource", "variant"))
+    )
+    min = functools.cached_property(lambda self: self._range().min)
+    max = functools.cached_property(lambda self: self._range().max)
 
     def _range(self) -> Any:
         if not self.is_numeric or self.is_complex or self.is_quantized:

@@ -88,8 +88,7 @@ def while_loop(
             state = [state]
         nest.assert_same_structure(list(loop_vars), list(state))
     state = nest.map_structure(_loop_result, state)
-    is_limited = maximum_iterations is not None and len(loop_vars) == 1
-    return state[0] if is_bare or is_limited else state
+    return state[0] if is_bare else state
 
 
 def _loop_result(x: Any) -> Any:

@@ -38,7 +38,7 @@ def parse(index: Any) -> Slice:
     """The begin, end, strides and masks that an index stands for."""
     rows, masks = [], dict.fromkeys(_MASKS, 0)
     for i, item in enumerate(index if isinstance(index, (tuple, list)) else (index,)):
-        row = [0, 0, 1]
+        row: list[Any] = [0, 0, 1]
         if isinstance(item, slice):
             given = item.start, item.stop, item.step
             row = [usual if x is None else _position(x) for x, usual in zip(given, row)]
@@ -61,7 +61,8 @@ def parse(index: Any) -> Slice:
 def _key(item: Any) -> Any:
     """An index in a form that can be hashed, and in which 1, 1.0 and True differ."""
     if type(item) is slice:
-        return item.start, item.stop, item.step, type(item.start), type(item.stop)
+        start, stop, step = item.start, item.stop, item.step
+        return start, stop, step, type(start), type(stop), type(step)
     if type(item) is tuple:
         return tuple(map(_key, item))
     return item if type(item) is int else (item, type(item))

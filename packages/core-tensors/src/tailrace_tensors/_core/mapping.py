@@ -33,8 +33,8 @@ def _rows_of(x: Any) -> list[Any]:
             ops.DynamicPartition(part, owners, num_partitions=count)
             for part in (x.indices[:, 1:], x.values)
         )
-        return [SparseTensor(*row, x.dense_shape[1:]) for row in zip(*parts)]
-    return ops.Unpack(x, num=len(x)) if not isinstance(x, RaggedTensor) else list(x)  # type: ignore[call-overload]
+        return [SparseTensor(at, values, x.dense_shape[1:]) for at, values in zip(*parts)]
+    return list(x) if isinstance(x, RaggedTensor) else ops.Unpack(x, num=len(x))
 
 
 def _rows(elems: Any) -> list[Any]:
@@ -50,7 +50,7 @@ def _stacked(signature: Any, rows: list[Any]) -> Any:
 
     def stack(leaf: Any, *items: Any) -> Any:
         if isinstance(leaf, RaggedTensorSpec) or any(isinstance(x, RaggedTensor) for x in items):
-            return importlib.import_module("tailrace_tensors.ragged").stack(items)
+            return importlib.import_module("tailrace_tensors.ragged._layout").batch(items, leaf)
         if items and isinstance(items[0], SparseTensor):
             sparse = importlib.import_module("tailrace_tensors.sparse")
             return sparse.concat(0, [sparse.expand_dims(x, 0) for x in items], True)

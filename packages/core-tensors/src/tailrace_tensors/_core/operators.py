@@ -15,7 +15,6 @@ from tailrace_tensors._core.indexing import getitem
 from tailrace_tensors._values.tensors import (
     CompositeArgument,
     Operand,
-    TensorLike,
     convert_to_tensor,
 )
 
@@ -24,7 +23,7 @@ Binary = Callable[[Any, Any], Any]
 
 def _alike(x: Any, y: Any) -> tuple[Any, Any]:
     """Both as tensors. The one that was not a tensor takes the other's dtype if it can."""
-    hint = (x if isinstance(x, TensorLike) else y).dtype
+    hint = (x if isinstance(x, Operand) else y)._dtype
     return convert_to_tensor(x, dtype_hint=hint), convert_to_tensor(y, dtype_hint=hint)
 
 
@@ -76,7 +75,9 @@ def _abs(self: Any) -> Any:
 
 
 def _install() -> None:
-    integers = {dtype.name: _integer_quotient for dtype in dtypes.ALL if dtype.is_integer}
+    integers: dict[str, Binary] = {
+        dtype.name: _integer_quotient for dtype in dtypes.ALL if dtype.is_integer
+    }
     # For each operator: its op, and the dtypes that need another.
     binary: dict[str, tuple[Binary, dict[str, Binary]]] = {
         "add": (ops.AddV2, {"string": ops.Add}),

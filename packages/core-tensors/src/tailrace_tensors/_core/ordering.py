@@ -6,7 +6,7 @@ from typing import Any
 
 from tailrace_formats import dtypes
 from tailrace_tensors import _ops as ops
-from tailrace_tensors._core.shapes import as_type, dimensions, positive_axis, static_value
+from tailrace_tensors._core.shapes import as_type, dimensions, positive_axis
 from tailrace_tensors._values.tensors import Tensor, convert_to_tensor
 
 
@@ -100,9 +100,7 @@ def histogram_fixed_width_bins(
     """The bin of `histogram_fixed_width` that each value falls in."""
     low, high = convert_to_tensor(value_range)
     nbins = convert_to_tensor(nbins, dtypes.int32)
-    is_sound = static_value((low < high) & (nbins > 0))
-    if is_sound is not None and not is_sound:
-        raise ValueError(f"Cannot make {nbins} bins from {low} to {high}.")
+    ops.Assert(nbins > 0, ["nbins must be positive, but is", nbins])
     share = (convert_to_tensor(values) - low) / (high - low)
     count = as_type(nbins, share.dtype)
     return as_type(ops.ClipByValue(ops.Floor(count * share), 0, count - 1), dtypes.int32)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import builtins
 import functools
+import logging
 import pprint
 import sys
 from collections.abc import Callable
@@ -12,11 +13,13 @@ from typing import Any
 import numpy as np
 
 from tailrace_base import errors
+from tailrace_formats import dtypes
 from tailrace_tensors import _ops as ops
 from tailrace_tensors import nest
+from tailrace_tensors._values.ragged import RaggedTensor
 from tailrace_tensors._values.sparse import SparseTensor
 from tailrace_tensors._values.specs import CompositeTensor
-from tailrace_tensors._values.tensors import Operand, convert_to_tensor
+from tailrace_tensors._values.tensors import Operand, Tensor, convert_to_tensor
 
 # What an error within `py_function` becomes. Any other is an UnknownError.
 _ERRORS: dict[Any, type[errors.OpError]] = {
@@ -37,7 +40,7 @@ def _text(item: Any, summarize: int) -> str:
         if isinstance(x, SparseTensor):
             indices, values, shape = map(shown, (x.indices, x.values, x.dense_shape))
             return _Verbatim(f"'SparseTensor(indices={indices}, values={values}, shape={shape})'")
-        if hasattr(x, "to_list") and isinstance(x, CompositeTensor):
+        if isinstance(x, RaggedTensor):
             return x.to_list()
         if not isinstance(x, Operand):
             return x
@@ -55,6 +58,9 @@ def print(*inputs: Any, **kwargs: Any) -> None:
     if unknown := kwargs.keys() - {"output_stream", "summarize", "sep", "end", "name"}:
         raise ValueError(f"print has no argument {min(unknown)!r}.")
     stream, summarize = kwargs.get("output_stream", sys.stderr), kwargs.get("summarize", 3)
+    match inputs:
+        case [Tensor(dtype=dtypes.string, ndim=0) as alone]:  # Only then has a string no quotes.
+            inputs = (alone.numpy().decode(errors="backslashreplace"),)
     text = kwargs.get("sep", " ").join(_text(item, summarize) for item in inputs)
     text += kwargs.get("end", "\n")
     if isinstance(stream, str) and stream.startswith("file://"):
@@ -64,6 +70,11 @@ def print(*inputs: Any, **kwargs: Any) -> None:
         builtins.print(text, end="", file=stream, flush=True)
     else:
         raise ValueError(f"output_stream must be a stream or 'file://PATH', but is {stream!r}.")
+
+
+def get_logger() -> logging.Logger:
+    """The logger that programs written for TensorFlow configure and write to."""
+    return logging.getLogger("tensorflow")
 
 
 def _now_or_decorator(call: Callable[..., Any], func: Any, inp: Any, Tout: Any) -> Any:

@@ -100,3 +100,17 @@ def irfftnd(
 ) -> Tensor:
     """The inverse of `rfftnd`."""
     return ops.IRFFTND(input, fft_length, axes, Treal=Treal)
+
+
+def ragged_fill_empty_rows(
+    value_rowids: Any, values: Any, nrows: Any, default_value: Any, name: str | None = None
+) -> Any:
+    """A ragged matrix's row ids and values, with `default_value` in each row that was empty."""
+    return ops.RaggedFillEmptyRows(value_rowids, values, nrows, default_value)
+
+
+def ragged_fill_empty_rows_grad(
+    reverse_index_map: Any, grad_values: Any, name: str | None = None
+) -> Any:
+    """The gradients of `ragged_fill_empty_rows` for its values and for its default."""
+    return ops.RaggedFillEmptyRowsGrad(reverse_index_map, grad_values)

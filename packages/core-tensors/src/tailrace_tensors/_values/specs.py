@@ -69,8 +69,7 @@ class TypeSpec(abc.ABC):
 
     def is_subtype_of(self, other: Any) -> bool:
         """Whether every value of this type is of the other type too."""
-        common = self.most_specific_common_supertype([other])
-        return common is not None and common._serialize() == other._serialize()
+        return isinstance(other, TypeSpec) and other == self.most_specific_common_supertype([other])
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, type(self)) and self._serialize() == other._serialize()
@@ -126,10 +125,11 @@ class TensorSpec(ShapedSpec):
         return super().is_compatible_with(spec_or_tensor)
 
     def most_specific_common_supertype(self, others: Sequence[Any]) -> Self | None:
-        """The narrowest spec that covers this one and the others. A shared name is kept."""
+        """The narrowest spec that covers this one and the others, which must have its name."""
         common = super().most_specific_common_supertype(others)
-        if common is not None and all(other.name == self._name for other in others):
-            common._name = self._name
+        if common is None or any(other.name != self._name for other in others):
+            return None
+        common._name = self._name
         return common
 
     @property

@@ -5,8 +5,10 @@ Tensors are immutable: memory that a user can write is copied on the way in and 
 
 from __future__ import annotations
 
+import bisect
+import importlib
 import operator
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -16,6 +18,7 @@ from tailrace_tensors._runtime.backend import accelerated, is_jax_array
 from tailrace_tensors._values.shapes import TensorShape
 
 _PLAIN = frozenset({int, float, bool, str, bytes})
+_CONVERSIONS: list[tuple[Any, Callable[..., Any], int]] = []
 
 
 class CompositeArgument(ValueError):
@@ -146,7 +149,9 @@ class Tensor(Operand):
     @property
     def shape(self) -> TensorShape:
         """The size of each axis."""
-        return TensorShape(self._sizes())
+        shape = object.__new__(TensorShape)  # An array's sizes need no checking.
+        shape._dims = self._sizes()
+        return shape
 
     @property
     def ndim(self) -> int:
@@ -245,7 +250,7 @@ def _first_tensor(items: Any) -> Any:
 
 def _packed(items: Any, own: DType, dtype: DType | None) -> Tensor:
     """A list that holds tensors, stacked by an op so that gradients reach them."""
-    from tailrace_tensors import _ops as ops  # Ops are written in terms of this module.
+    ops = importlib.import_module("tailrace_tensors._ops")  # It is written in terms of this module.
 
     def part(item: Any) -> Any:
         if not isinstance(item, Operand):
@@ -315,6 +320,11 @@ def convert_to_tensor(
                 f"Expected a tensor of dtype {dtype.name}, but got {tensor._dtype.name}."
             )
         return tensor
+    for base, conversion, _ in _CONVERSIONS:
+        if isinstance(value, base):
+            tensor = conversion(value, dtype=dtype, name=name, as_ref=False)
+            if tensor is not NotImplemented:
+                return convert_to_tensor(tensor, dtype)
     if dtype is None and dtype_hint is not None:
         try:
             return convert_to_tensor(value, dtype_hint)
@@ -341,6 +351,15 @@ def convert_to_tensor(
     copy = (aligned_empty if array.size >= 2**12 else np.empty)(array.shape, dtype.np)
     np.copyto(copy, array, casting="unsafe")
     return wrap(copy, dtype)
+
+
+def register_tensor_conversion_function(
+    base_type: Any, conversion_func: Callable[..., Any], priority: int = 100
+) -> None:
+    """Convert a type with `f(value, dtype, name, as_ref)`. Lower priorities are tried first."""
+    if not callable(conversion_func):
+        raise TypeError(f"conversion_func must be callable, but is {conversion_func!r:.60}.")
+    bisect.insort(_CONVERSIONS, (base_type, conversion_func, priority), key=lambda row: row[2])
 
 
 def constant(value: Any, dtype: Any = None, shape: Any = None, name: str = "Const") -> Tensor:

@@ -6,8 +6,11 @@ In a compiled loop the position may be traced, as long as the shape of the slice
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable
 from typing import Any
+
+import numpy as np
 
 from tailrace_base.errors import InvalidArgumentError
 from tailrace_tensors._kernels.array.operands import sizes, updated, vector, zeros
@@ -81,6 +84,13 @@ def _index(shape: Index, begin: Array, end: Array, strides: Array, masks: Index)
     return (*index, ...)
 
 
+@functools.lru_cache(maxsize=4096)
+def _known_index(shape: Index, masks: Index, *vectors: Index) -> Index:
+    """`_index` for plain numbers, kept because it takes far longer than NumPy does to slice."""
+    begin, end, strides = (np.array(items, np.int64) for items in vectors)
+    return _index(shape, begin, end, strides, masks)
+
+
 def _within(i: Array, size: int, axis: int) -> Array:
     check((i >= -size) & (i < size), lambda: f"slice index {i} of dimension {axis} out of bounds.")
     return i
@@ -105,6 +115,9 @@ def strided(*ops: str, **traits: Any) -> Callable[[Callable[..., Any]], None]:
             shrink_axis_mask: int,
         ) -> Any:
             masks = begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask
+            if xp is np and begin.ndim == end.ndim == strides.ndim == 1:
+                vectors = tuple(begin.tolist()), tuple(end.tolist()), tuple(strides.tolist())
+                return function(xp, target, lambda s: _known_index(s, masks, *vectors), *values)
             return function(xp, target, lambda s: _index(s, begin, end, strides, masks), *values)
 
     return register
