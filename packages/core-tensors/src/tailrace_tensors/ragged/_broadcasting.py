@@ -41,9 +41,9 @@ def broadcast(xs: list[Any]) -> tuple[list[RowPartition], list[Any]]:
     inner = min(rank_of(x.flat_values) - 1 for x in xs if is_ragged(x))
     # A dense operand that reaches only the inner axes needs nothing done.
     reaching = {i: x for i, x in enumerate(xs) if is_ragged(x) or rank_of(x) > inner}
-    if len(reaching) == 1:
-        [(index, x)] = reaching.items()
-        return list(x._partitions), [*xs[:index], x.flat_values, *xs[index + 1 :]]
+    layouts = {(getattr(x, "_partitions", ()), rank_of(x)) for x in reaching.values()}
+    if len(layouts) == 1:  # The very same rows, as in `x * x + x`.
+        return list(layouts.pop()[0]), [getattr(x, "flat_values", x) for x in xs]
     for index in reaching:
         while rank_of(reaching[index]) <= rank:  # One more, so that the first axis is rows too.
             reaching[index] = expand_dims(reaching[index], 0)
