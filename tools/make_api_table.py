@@ -35,7 +35,9 @@ def walk(module, prefix=""):
             yield path, types.ModuleType(path)
         elif not isinstance(value := getattr(module, name, module), types.ModuleType):
             yield path, value
-        elif value is not module and getattr(value, "__name__", "").startswith("tensorflow._api."):
+        elif value is not module and getattr(value, "__name__", "").startswith(
+            ("tensorflow._api.", "tensorflow.experimental")
+        ):
             yield path, value
             yield from walk(value, f"{path}.")
 

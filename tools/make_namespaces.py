@@ -102,13 +102,15 @@ def files():
         inner = [s for s in [*spaces, *BY_HAND] if s and s.rpartition(".")[0] == namespace]
         children = sorted(space.rpartition(".")[2] for space in inner)
         file = namespace.replace(".", "/") + ("/__init__.py" if children else ".py")
-        yield ROOT / (file if namespace else "_top_level.py"), text(namespace, names, children)
+        yield ROOT / (file if namespace else "_top_level.pyi"), text(namespace, names, children)
 
 
 def main():
     wanted = dict(files())
     present = {
-        path: content for path in ROOT.rglob("*.py") if HEADER in (content := path.read_text())
+        path: content
+        for path in ROOT.rglob("*.py*")
+        if path.suffix != ".pyc" and HEADER in (content := path.read_text())
     }
     if "--check" in sys.argv:
         sys.exit(

@@ -3,7 +3,7 @@ import zipfile
 import pytest
 
 from graph_cases import DATA
-from tailrace_graphs._compiler import execution
+from tailrace_tensors._runtime import tiers
 
 
 @pytest.fixture(scope="session")
@@ -20,6 +20,6 @@ def saved(tmp_path_factory):
 def mode(request, monkeypatch):
     """Each tier. In auto, a kind of call runs op by op once, and then compiled."""
     monkeypatch.setenv("TAILRACE_COMPILE", request.param)
-    monkeypatch.setattr(execution, "_SECONDS_BEFORE_COMPILING", 1e-12)
-    monkeypatch.setattr(execution, "_SHORTEST_RUN_TO_COMPILE", 0)
+    monkeypatch.setattr(tiers, "SECONDS_BEFORE_COMPILING", 1e-12)
+    monkeypatch.setattr(tiers, "SHORTEST_RUN_TO_COMPILE", 0)
     return request.param

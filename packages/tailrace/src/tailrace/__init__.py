@@ -6,9 +6,9 @@ Importing this package loads nothing else. Each name is fetched when it is first
 from __future__ import annotations
 
 import importlib
-import importlib.util
 from typing import TYPE_CHECKING, Any
 
+from tailrace import _names
 from tailrace._alias import install_as_tensorflow as install_as_tensorflow
 
 if TYPE_CHECKING:
@@ -20,12 +20,10 @@ else:
             return importlib.import_module("importlib.metadata").version("tailrace")
         if name == "__all__":
             return __dir__()
-        is_public = name.isidentifier() and not name.startswith("_")
-        if is_public and not importlib.util.find_spec(f"tailrace.{name}"):
-            top = importlib.import_module("tailrace._top_level")
-            if name in top.__all__:
-                return globals().setdefault(name, getattr(top, name))
-        return importlib.import_module("tailrace._names").fallback(__name__)(name)
+        module, own_name = _names.top_level().get(name, (__name__, name))
+        if module == __name__:
+            return _names.fallback(__name__)(name)
+        return globals().setdefault(name, getattr(importlib.import_module(module), own_name))
 
     def __dir__() -> list[str]:
-        return [*importlib.import_module("tailrace._top_level").__all__, "install_as_tensorflow"]
+        return [*_names.top_level(), "install_as_tensorflow"]

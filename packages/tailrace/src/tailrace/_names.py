@@ -6,6 +6,7 @@ module's path ends in a dot.
 
 from __future__ import annotations
 
+import ast
 import functools
 import importlib
 import importlib.util
@@ -23,6 +24,18 @@ def aliases() -> dict[str, list[str]]:
     """For each of TensorFlow's paths, all the paths to the same object."""
     lines = (resources.files("tailrace") / "_names.txt").read_text("utf-8").splitlines()
     return {path: paths for paths in map(str.split, lines) for path in paths}
+
+
+@functools.cache
+def top_level() -> dict[str, tuple[str, str]]:
+    """The module and name behind each name of `tf`, from the stub that type checkers read."""
+    stub = ast.parse((resources.files("tailrace") / "_top_level.pyi").read_text("utf-8"))
+    return {
+        name.asname or name.name: (node.module, name.name)
+        for node in ast.walk(stub)
+        if isinstance(node, ast.ImportFrom) and node.module and node.module != "typing"
+        for name in node.names
+    }
 
 
 def _resolve(path: str) -> Any:

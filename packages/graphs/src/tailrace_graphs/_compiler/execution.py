@@ -8,9 +8,8 @@ from __future__ import annotations
 
 import collections
 import functools
-import threading
 import time
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -31,15 +30,11 @@ from tailrace_graphs._compiler.ir import (
     truth,
 )
 from tailrace_graphs._compiler.partition import partition
-from tailrace_tensors.extend import MAX_PROGRAMS, Cell, NotCompilable, Staged, Weights, locked
+from tailrace_tensors.extend import Call, Cell, NotCompilable, Records, Staged, Weights, locked
 
 Step = Callable[[list[Any]], None]
 _log = get_logger(__name__)
 _EMBEDDED_SIZE = 64  # A larger constant is an argument: it compiles sooner, and runs as fast.
-# In auto mode, a kind of call is compiled once it has cost this much time op by op...
-_SECONDS_BEFORE_COMPILING = 0.02
-# ...unless one run is so short that calling into XLA would eat the gain.
-_SHORTEST_RUN_TO_COMPILE = 100e-6
 
 
 class Setting(NamedTuple):
@@ -201,11 +196,7 @@ class _Segment:
         self._handles = [v.slot for v in self._arguments if v.dtype is dtypes.resource]
         self._steps = steps_of(nodes, outputs, setting._replace(mode="never"))
         self._bound: tuple[object, Weights | None] = (None, None)
-        # Seconds spent op by op, in all and in the last run. A cycle of more kinds of call than
-        # are kept is forgotten before it comes round, and so is never compiled over and over.
-        self._spent: dict[Hashable, tuple[float, float]] = {}
-        self._refused: collections.deque[Hashable] = collections.deque(maxlen=MAX_PROGRAMS)
-        self._lock = threading.Lock()
+        self._records = Records()
 
     def _trace(self, values: Sequence[Any]) -> list[Any]:
         env: list[Any] = [None] * self._setting.slots
@@ -228,45 +219,32 @@ class _Segment:
             weights = Weights([env[slot] for slot in self._weights])
             self._bound = env[-1], weights
         call = self._staged.prepare([env[slot] for slot in self._slots], weights)
-        is_compiled = self._staged.is_compiled(call)
-        total, last = (0, 0) if is_compiled else self._spent.get(call.key, (0, 0))
-        is_hot = total >= _SECONDS_BEFORE_COMPILING and last >= _SHORTEST_RUN_TO_COMPILE
-        start = time.perf_counter()
-        if is_compiled or (
-            (is_hot or self._setting.mode == "always") and call.key not in self._refused
-        ):
-            try:
-                results = self._staged.run(call)
-            except (NotCompilable, OpError) as refusal:
-                culprit, results = getattr(refusal, "culprit", None), None
-                _log.vlog(
-                    1,
-                    "%s: %s stays on the host: %s",
-                    self._setting.name,
-                    culprit.name if culprit else "a call",
-                    refusal,
-                )
-                if culprit:
-                    return self._demote(culprit, self._block, env)
-                self._refused.append(call.key)
-            if results is not None:
-                if not is_compiled:
-                    _log.vlog(
-                        1,
-                        "%s: compiled a segment of %d ops in %.2f s",
-                        self._setting.name,
-                        len(self._block.nodes),
-                        time.perf_counter() - start,
-                    )
-                for value, result in zip(self._block.results, results):
-                    env[value.slot] = result
-                return None
-        for step in self._steps:
-            step(env)
-        last = time.perf_counter() - start
-        with self._lock:
-            self._spent.pop(call.key, None)
-            self._spent[call.key] = total + last, last
-            if len(self._spent) > MAX_PROGRAMS:
-                del self._spent[next(iter(self._spent))]
-        return None
+        record, start = self._records[call.key], time.perf_counter()
+        wants_xla = (
+            not record.is_refused if self._setting.mode == "always" else record.prefers_xla()
+        )
+        try:
+            results = self._run_compiled(call) if wants_xla else None
+        except (NotCompilable, OpError) as refusal:
+            culprit = getattr(refusal, "culprit", None)
+            what = culprit.name if culprit else "a call"
+            _log.vlog(1, "%s: %s stays on the host: %s", self._setting.name, what, refusal)
+            if culprit:
+                return self._demote(culprit, self._block, env)
+            results, record.is_refused = None, True
+        if results is None:
+            for step in self._steps:
+                step(env)
+        for value, result in zip(self._block.results, results or ()):
+            env[value.slot] = result
+        return record.ran(time.perf_counter() - start, wants_xla)
+
+    def _run_compiled(self, call: Call) -> list[Any] | None:
+        if not _log.is_on(1) or self._staged.is_compiled(call):
+            return self._staged.run(call)
+        start, results = time.perf_counter(), self._staged.run(call)
+        seconds, size = time.perf_counter() - start, len(self._block.nodes)
+        _log.vlog(
+            1, "%s: compiled a segment of %d ops in %.2f s", self._setting.name, size, seconds
+        )
+        return results

@@ -12,6 +12,7 @@ from tailrace_formats.protos import (
     NodeDef,
     RunMetadata,
     RunOptions,
+    Summary,
     TensorInfo,
 )
 from tailrace_graphs import (
@@ -42,6 +43,7 @@ __all__ = [
     "RunMetadata",
     "RunOptions",
     "Session",
+    "Summary",
     "TensorInfo",
     "constant",
     "convert_to_tensor",

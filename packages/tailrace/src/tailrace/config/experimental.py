@@ -1,0 +1,23 @@
+"""`tf.config.experimental`. Written by tools/make_namespaces.py."""
+
+# ruff: noqa: I001, RUF022, RUF100
+# fmt: off
+from typing import TYPE_CHECKING
+
+from tailrace._names import fallback
+from tailrace_tensors.config import (
+    get_visible_devices, list_logical_devices, list_physical_devices, set_visible_devices,
+)
+from tailrace_tensors.config.experimental import (
+    enable_tensor_float_32_execution, get_device_details, get_memory_growth, get_memory_info,
+    set_memory_growth, tensor_float_32_execution_enabled,
+)
+
+__all__ = [
+    "enable_tensor_float_32_execution", "get_device_details", "get_memory_growth",
+    "get_memory_info", "get_visible_devices", "list_logical_devices", "list_physical_devices",
+    "set_memory_growth", "set_visible_devices", "tensor_float_32_execution_enabled",
+]
+
+if not TYPE_CHECKING:
+    __getattr__ = fallback(__name__)

@@ -1,0 +1,13 @@
+"""`tf.lookup.experimental`. Written by tools/make_namespaces.py."""
+
+# ruff: noqa: I001, RUF022, RUF100
+# fmt: off
+from typing import TYPE_CHECKING
+
+from tailrace._names import fallback
+from tailrace_tensors.lookup.experimental import DenseHashTable, MutableHashTable
+
+__all__ = ["DenseHashTable", "MutableHashTable"]
+
+if not TYPE_CHECKING:
+    __getattr__ = fallback(__name__)
