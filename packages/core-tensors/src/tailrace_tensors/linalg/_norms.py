@@ -14,7 +14,9 @@ from tailrace_tensors._formulas import (
     cast,
     conjugate,
 )
+from tailrace_tensors._values.indexed_slices import IndexedSlices
 from tailrace_tensors._values.tensors import Tensor, convert_to_tensor
+from tailrace_tensors.linalg._factorizations import svd
 from tailrace_tensors.math import abs as magnitude
 from tailrace_tensors.math import reduce_max, reduce_sum
 
@@ -24,8 +26,8 @@ __all__ = ["global_norm", "norm", "normalize"]
 def _spectral_norm(x: Tensor, axis: tuple[int, int]) -> Tensor:
     axes = sorted(positive_axis(i, x.ndim) for i in axis)
     matrices = ops.Transpose(x, [i for i in range(x.ndim) if i not in axes] + axes)
-    greatest = ops.Max(ops.Svd(matrices, compute_uv=False).s, -1)
-    return cast(ops.ExpandDims(ops.ExpandDims(greatest, axes[0]), axes[1]), x.dtype)
+    greatest = ops.Max(svd(matrices, compute_uv=False), -1)
+    return ops.ExpandDims(ops.ExpandDims(greatest, axes[0]), axes[1])
 
 
 def norm(
@@ -73,6 +75,6 @@ def global_norm(t_list: Any, name: str | None = None) -> Tensor:
     """The Euclidean norm of all the elements of several tensors. None counts for nothing."""
     if not isinstance(t_list, Sequence) or isinstance(t_list, str):
         raise TypeError(f"`t_list` must be a sequence, but is a {type(t_list).__name__}.")
-    values = [x.values if type(x).__name__ == "IndexedSlices" else x for x in t_list]
+    values = [x.values if isinstance(x, IndexedSlices) else x for x in t_list]
     halves = [ops.L2Loss(x) for x in values if x is not None]
     return ops.Sqrt(ops.Sum(ops.Pack(halves or [0.0]), 0) * 2)

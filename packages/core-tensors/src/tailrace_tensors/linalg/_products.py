@@ -106,7 +106,7 @@ def tensordot(a: Any, b: Any, axes: Any, name: str | None = None) -> Tensor:
 
 def _contract_cheapest(terms: list[str], operands: list[Tensor], output: str) -> None:
     """Replace the pair of operands that has the smallest product by that product."""
-    sizes = {}
+    sizes: dict[str, int | None] = {}
     for term, x in zip(terms, operands):
         head, _, tail = term.partition("...")
         sizes |= dict(zip(head, x.shape)) | dict(zip(tail[::-1], x.shape[::-1]))

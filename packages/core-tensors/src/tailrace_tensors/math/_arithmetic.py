@@ -8,6 +8,7 @@ from tailrace_formats import dtypes
 from tailrace_tensors import _ops as ops
 from tailrace_tensors._formulas import adopt, binary, cast, operand
 from tailrace_tensors._overloads import overloadable
+from tailrace_tensors._values.indexed_slices import IndexedSlices
 from tailrace_tensors._values.tensors import Tensor, convert_to_tensor
 
 __all__ = [
@@ -112,13 +113,13 @@ def betainc(a: Any, b: Any, x: Any, name: str | None = None) -> Tensor:
 
 def scalar_mul(scalar: Any, x: Any, name: str | None = None) -> Any:
     """`scalar * x`. IndexedSlices stay so."""
-    is_slices = type(x).__name__ == "IndexedSlices"
+    is_slices = isinstance(x, IndexedSlices)
     values = operand(x.values if is_slices else x)
     scalar = convert_to_tensor(scalar, values.dtype)
     if scalar.ndim:
         raise ValueError(f"`scalar` must have no axes, but has shape {scalar.shape}.")
     product = ops.Mul(scalar, values)
-    return type(x)(product, x.indices, x.dense_shape) if is_slices else product
+    return IndexedSlices(product, x.indices, x.dense_shape) if is_slices else product
 
 
 @overloadable

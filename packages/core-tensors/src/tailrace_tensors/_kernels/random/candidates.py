@@ -71,7 +71,7 @@ def _weighted(cell: Cell, weights: Array) -> _Law:
     return _Law(
         cell,
         len(weights),
-        np.count_nonzero(weights),
+        int(np.count_nonzero(weights)),
         lambda stream: totals.searchsorted(_unit(stream) * totals[-1], "right"),
         lambda x: weights[x] / totals[-1],
         learn,

@@ -26,6 +26,7 @@ from tailrace_tensors._runtime import (
     Array,
     Namespace,
     check,
+    host_kernel,
     jax,
     lax,
     require,
@@ -160,44 +161,45 @@ def cut_normal_rows(
     return _within(xp, u, *rows).T
 
 
-def _jax_key(xp: Namespace, reserve: Reserve, shape: tuple[int, ...]) -> Array:
-    stream = reserve(math.prod(allocatable(shape)) * BLOCKS_PER_NUMBER)
-    words = numbers(xp, stream, (2,), _WORD, to_unsigned)
-    return jax.random.wrap_key_data(words, impl="threefry2x32")
+def _gamma(source: np.random.Generator, shape: tuple[int, ...], alpha: Array) -> Array:
+    valid = alpha >= 0
+    return np.where(valid, source.standard_gamma(np.where(valid, alpha, 0), shape), np.nan)
 
 
-def _gamma(xp: Namespace, reserve: Reserve, shape: tuple[int, ...], alpha: Array) -> Array:
-    return jax.random.gamma(_jax_key(xp, reserve, shape), alpha.astype(_DOUBLE), shape, _DOUBLE)
+def _poisson(source: np.random.Generator, shape: tuple[int, ...], rate: Array) -> Array:
+    """Beyond the rates that NumPy takes, the deviation is under a billionth of the rate."""
+    usual = rate < 2.0**62
+    return np.where(usual, source.poisson(np.where(usual, rate.clip(0), 0), shape), rate)
 
 
-def _poisson(xp: Namespace, reserve: Reserve, shape: tuple[int, ...], rate: Array) -> Array:
-    """JAX's own sampler has 32 bits, too few for a high rate, where the law is all but normal."""
-    first, second = jax.random.split(_jax_key(xp, reserve, shape))
-    rate = rate.astype(_DOUBLE)
-    z = jax.random.normal(first, shape, _DOUBLE)
-    high = xp.round(rate + xp.sqrt(rate) * z + (z * z - 1) / 6)
-    low = jax.random.poisson(second, rate.clip(0, 1e4), shape)
-    return xp.where(rate < 1e4, low, xp.where(rate == np.inf, rate, high))
+def _binomial(source: np.random.Generator, shape: tuple[int, ...], n: Array, p: Array) -> Array:
+    valid = (n < 2.0**62) & ~np.isnan(p)
+    n, p = np.where(valid, n.clip(0), 0).astype(np.int64), np.where(valid, p.clip(0, 1), 0)
+    return np.where(valid, source.binomial(n, p, shape), np.nan)
 
 
-def _binomial(xp: Namespace, reserve: Reserve, shape: tuple[int, ...], n: Array, p: Array) -> Array:
-    key = _jax_key(xp, reserve, shape)
-    return jax.random.binomial(key, n.astype(_DOUBLE), p.astype(_DOUBLE), shape, _DOUBLE)
+def _register_on_host(draw: Any, appending: tuple[str, ...], whole: tuple[str, ...]) -> None:
+    """These draw with NumPy, seeded from the stream: XLA takes seconds to compile their loops.
 
+    The older ops add the parameter's shape to `shape`; the newer ones are given all of it.
+    """
 
-def _register_with_jax(draw: Any, appending: tuple[str, ...], whole: tuple[str, ...]) -> None:
-    """The older ops add the parameter's shape to `shape`; the newer ones are given all of it."""
-    sampler(*appending, register=xla_kernel)(
-        lambda xp, reserve, _, shape, x: draw(xp, reserve, sizes(shape) + x.shape, x)
+    def run(reserve: Reserve, shape: tuple[int, ...], *settings: Array) -> Array:
+        stream = reserve(math.prod(allocatable(shape)) * BLOCKS_PER_NUMBER)
+        source = np.random.default_rng(numbers(np, stream, (4,), _WORD, to_unsigned))
+        return draw(source, shape, *(x.astype(_DOUBLE) for x in settings))
+
+    sampler(*appending, register=host_kernel)(
+        lambda xp, reserve, _, shape, x: run(reserve, sizes(shape) + x.shape, x)
     )
-    sampler(*whole, register=xla_kernel)(
-        lambda xp, reserve, _, shape, *settings: draw(xp, reserve, sizes(shape), *settings)
+    sampler(*whole, register=host_kernel)(
+        lambda xp, reserve, _, shape, *settings: run(reserve, sizes(shape), *settings)
     )
 
 
-_register_with_jax(_gamma, ("RandomGamma",), ("StatelessRandomGammaV2", "StatelessRandomGammaV3"))
-_register_with_jax(_poisson, ("RandomPoisson", "RandomPoissonV2"), ("StatelessRandomPoisson",))
-_register_with_jax(_binomial, (), ("StatelessRandomBinomial", "StatefulRandomBinomial"))
+_register_on_host(_gamma, ("RandomGamma",), ("StatelessRandomGammaV2", "StatelessRandomGammaV3"))
+_register_on_host(_poisson, ("RandomPoisson", "RandomPoissonV2"), ("StatelessRandomPoisson",))
+_register_on_host(_binomial, (), ("StatelessRandomBinomial", "StatefulRandomBinomial"))
 
 
 @xla_kernel("RandomGammaGrad")

@@ -55,7 +55,8 @@ def _along(operators: Sequence[LinearOperator], axis: int) -> list[Any]:
 
 
 def _inherited(operator: LinearOperator) -> dict[str, Hint]:
-    return {h: getattr(operator, h) for h in ("is_self_adjoint", "is_positive_definite")}
+    hints = "is_non_singular", "is_self_adjoint", "is_positive_definite"
+    return {hint: getattr(operator, hint) for hint in hints}
 
 
 class LinearOperatorAdjoint(LinearOperator):
@@ -75,7 +76,6 @@ class LinearOperatorAdjoint(LinearOperator):
             locals(),
             operator.dtype,
             operator._dimensions()[:-2] + operator._dimensions()[:-3:-1],
-            is_non_singular=operator.is_non_singular,
             **_inherited(operator),
         )
 
@@ -117,7 +117,7 @@ class LinearOperatorInversion(LinearOperator):
             locals(),
             operator.dtype,
             operator._dimensions(),
-            is_non_singular=True,
+            is_square=True,
             **_inherited(operator),
         )
 
@@ -375,7 +375,8 @@ class LinearOperatorLowRankUpdate(LinearOperator):
         self._update = LinearOperatorComposition([left, self.diag_operator, right.H])
         self._update.shape[-2:].assert_is_compatible_with(base_operator.shape[-2:])
         sizes = _batch([base_operator, self._update]) + base_operator._dimensions()[-2:]
-        self._define(given, base_operator.dtype, sizes)
+        is_symmetric = v is None and base_operator.is_self_adjoint and not self.u.dtype.is_complex
+        self._define(given, base_operator.dtype, sizes, is_self_adjoint=is_symmetric or None)
 
     def _matmul(self, x: Tensor, adjoint: bool) -> Tensor:
         return self.base_operator.matmul(x, adjoint) + self._update.matmul(x, adjoint)

@@ -174,7 +174,7 @@ class _Multiple(_Diagonal):
         *batch, rows, columns = self._sizes
         return ops.BroadcastTo(self.multiplier[..., None], [*batch, ops.Minimum(rows, columns)])
 
-    def add_to_tensor(self, mat: Any, name: str = "add_to_tensor") -> Tensor:  # type: ignore[override]
+    def add_to_tensor(self, mat: Any, name: str = "add_to_tensor") -> Tensor:
         return super().add_to_tensor(mat)
 
 
@@ -324,7 +324,6 @@ class LinearOperatorHouseholder(_Unitary):
             locals(),
             self.reflection_axis.dtype,
             _square(self.reflection_axis),
-            is_non_singular=True,
             is_self_adjoint=True,
             is_positive_definite=False,
         )
@@ -355,7 +354,7 @@ class LinearOperatorPermutation(_Unitary):
             raise TypeError(f"`perm` must hold integers, but is {self.perm.dtype.name}.")
         if not _may_be_permutation(static_value(self.perm)):
             raise ValueError("`perm` must hold each of 0, 1, ... once along its last axis.")
-        self._define(locals(), dtype, _square(self.perm), is_non_singular=True)
+        self._define(locals(), dtype, _square(self.perm), is_square=True)
 
     def _matmul(self, x: Tensor, adjoint: bool) -> Tensor:
         return rows_in_order(x, inverse_order(self.perm) if adjoint else self.perm)
