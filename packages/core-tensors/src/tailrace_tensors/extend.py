@@ -4,6 +4,8 @@ This is the contract between tailrace's own packages, covered by their version r
 should use the names in `tailrace_tensors` itself.
 """
 
+from typing import TYPE_CHECKING
+
 from tailrace_tensors._kernels.io.checkpoints import sharing_checkpoints
 from tailrace_tensors._runtime.backend import (
     accelerated,
@@ -22,6 +24,20 @@ from tailrace_tensors._runtime.state import Cell, Composite, Resources, locked
 from tailrace_tensors._values.tensors import TensorLike, unwrap, wrap
 from tailrace_tensors._values.variables import cell_of, variable_of
 
+if TYPE_CHECKING:
+    from tailrace_tensors._shapes.inference import infer
+    from tailrace_tensors._shapes.partial import Partial
+else:
+
+    def __getattr__(name):
+        """Import shape inference on first use: a model that is only run never needs it."""
+        if name not in ("Partial", "infer"):
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        from tailrace_tensors._shapes import inference
+
+        return getattr(inference, name)
+
+
 __all__ = [
     "MAX_PROGRAMS",
     "Cell",
@@ -29,6 +45,7 @@ __all__ = [
     "Effect",
     "NotCompilable",
     "Op",
+    "Partial",
     "Resources",
     "Staged",
     "TensorLike",
@@ -39,6 +56,7 @@ __all__ = [
     "collecting_checks",
     "compile_mode",
     "flatten",
+    "infer",
     "is_traced",
     "jax",
     "jnp",

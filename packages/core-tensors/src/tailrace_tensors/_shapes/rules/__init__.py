@@ -1,0 +1,1 @@
+"""The shape rules, a module for each family of ops."""
