@@ -19,8 +19,9 @@ from tailrace_tensors._runtime.backend import (
 from tailrace_tensors._runtime.checks import NotCompilable, check, collecting_checks
 from tailrace_tensors._runtime.ops import Op
 from tailrace_tensors._runtime.registry import Effect, kernels
-from tailrace_tensors._runtime.staging import MAX_PROGRAMS, Staged, Weights, flatten, unflatten
+from tailrace_tensors._runtime.staging import Call, Staged, Weights, flatten, unflatten
 from tailrace_tensors._runtime.state import Cell, Composite, Resources, locked
+from tailrace_tensors._runtime.tiers import Records
 from tailrace_tensors._values.tensors import TensorLike, unwrap, wrap
 from tailrace_tensors._values.variables import cell_of, variable_of
 
@@ -39,13 +40,14 @@ else:
 
 
 __all__ = [
-    "MAX_PROGRAMS",
+    "Call",
     "Cell",
     "Composite",
     "Effect",
     "NotCompilable",
     "Op",
     "Partial",
+    "Records",
     "Resources",
     "Staged",
     "TensorLike",
