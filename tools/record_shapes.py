@@ -92,8 +92,9 @@ def attributes(op, protos):
 
 def defaults(op):
     """None for each attribute that has a default, which is how `apply_op` is told to use it."""
-    attrs = op_def_registry.get(op).attr
-    return {attr.name: None for attr in attrs if attr.HasField("default_value")}
+    definition = op_def_registry.get(op)
+    names = {attr.name for attr in definition.attr if attr.HasField("default_value")}
+    return dict.fromkeys(names - {argument.number_attr for argument in definition.input_arg})
 
 
 class Captured(Exception):

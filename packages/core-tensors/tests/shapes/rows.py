@@ -27,7 +27,7 @@ FUSED = {"args": [rand(3)], "fused_ops": ["BiasAdd"]}
 ROW = {"begin": i32([1]), "end": i32([2]), "strides": i32([1])}
 RNN = {"input": rand(4, 2, 3), "input_h": rand(1, 2, 5), "params": rand(9)}
 RNN["input_c"] = RNN["input_h"]
-NORM = dict.fromkeys(["scale", "offset", "mean", "variance"], rand(3))
+DEEP, NORM = rand(2, 5, 5, 4), dict.fromkeys(["scale", "offset", "mean", "variance"], rand(4))
 
 SEED, KEYS = {"seed": i32([1, 2])}, {"key": u64([1]), "counter": u64([1, 2]), "alg": 1}
 SIZES, FLOW = {"shape": i32([4, 2])}, {"handle": Handle([2], [2]), "flow_in": 0.0}
@@ -146,7 +146,7 @@ GRAPH_ONLY = [
         {"input": rand(1, 4, 4, 4, 2), "filter": rand(2, 2, 2, 2, 3), "strides": [1] * 5}
         | {"padding": "VALID", **FUSED},
     ),
-    ("_FusedBatchNormEx", {"x": IMAGES, "side_input": [IMAGES], "is_training": False, **NORM}),
+    ("_FusedBatchNormEx", {"x": DEEP, "side_input": [DEEP], "is_training": False, **NORM}),
     (
         "XlaCallModule",
         {"args": [M], "version": 9, "module": "", "Sout": [[None, 2], None], "Tout": ["bool"] * 2},
