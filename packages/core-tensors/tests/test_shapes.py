@@ -53,9 +53,7 @@ TESTED_ELSEWHERE = {
     "graphs/tests/test_stablehlo.py": "XlaCallModule",
 }
 # Kernels that no test is known to run.
-UNTESTED = """AllCandidateSampler DestroyResourceOp FakeParam FixedUnigramCandidateSampler
-    LearnedUnigramCandidateSampler LogUniformCandidateSampler Restore RestoreSlice
-    UniformCandidateSampler Variable"""
+UNTESTED = "DestroyResourceOp FakeParam Restore RestoreSlice Variable"
 
 
 def frozen(value):
