@@ -7,6 +7,7 @@ should use the names in `tailrace_tensors` itself.
 from typing import TYPE_CHECKING
 
 from tailrace_tensors._kernels.io.checkpoints import sharing_checkpoints
+from tailrace_tensors._kernels.linalg.products import is_wide_weight
 from tailrace_tensors._runtime.backend import (
     accelerated,
     compile_mode,
@@ -60,6 +61,7 @@ __all__ = [
     "flatten",
     "infer",
     "is_traced",
+    "is_wide_weight",
     "jax",
     "jnp",
     "kernels",

@@ -15,6 +15,7 @@ from typing import Any
 
 import numpy as np
 
+from tailrace_formats import aligned_empty
 from tailrace_tensors._runtime.backend import (
     Array,
     accelerated,
@@ -65,17 +66,30 @@ def unflatten(form: Any, arrays: Iterator[Array], cells: Sequence[Cell]) -> Any:
 
 
 class Weights:
-    """Arguments that stay the same from call to call, and so move to the device only once."""
+    """Arguments that stay the same from call to call, and so move to the device only once.
 
-    def __init__(self, values: Sequence[Any] = ()) -> None:
+    The matrices in `by_columns` are stored transposed, which traced code does not see.
+    """
+
+    def __init__(self, values: Sequence[Any] = (), by_columns: Sequence[Array] = ()) -> None:
         self._arrays: list[Array] = []
         self.forms = tuple(flatten(value, self._arrays, []) for value in values)
-        self.key = hash(self.forms)  # Hashing hundreds of forms would outlast a small model's run.
+        turned = set(map(id, by_columns))
+        self.is_turned = tuple(id(array) in turned for array in self._arrays)
+        # Hashing hundreds of forms at each call would outlast a small model's run.
+        self.key = hash((self.forms, self.is_turned))
 
     @functools.cached_property
     def on_device(self) -> list[Array]:
         """The arrays. On a CPU those that are aligned share NumPy's memory."""
-        return jax.device_put(self._arrays, may_alias=True)
+        arrays = [_turned(a) if turn else a for a, turn in zip(self._arrays, self.is_turned)]
+        return jax.device_put(arrays, may_alias=True)
+
+
+def _turned(matrix: np.ndarray) -> np.ndarray:
+    turned = aligned_empty(matrix.shape[::-1], matrix.dtype)
+    turned[...] = matrix.T
+    return turned
 
 
 _NO_WEIGHTS = Weights()
@@ -105,10 +119,11 @@ class _Program:
 
     def __init__(self, function: Callable[..., Sequence[Any]], name: str, call: Call) -> None:
         (forms, contents, _, precision), weight_forms = call.key, call.weights.forms
+        is_turned = call.weights.is_turned
 
         def traced(arrays: list[Array], weights: list[Array]) -> tuple[list[Array], Array]:
             cells = [Cell("", dtype, shape) for dtype, shape, _ in contents]
-            inputs = iter(arrays + weights)
+            inputs = iter(arrays + [w.T if turn else w for w, turn in zip(weights, is_turned)])
             values = [unflatten(form, inputs, cells) for form in forms]
             for cell, (_, _, form) in zip(cells, contents):
                 cell.value = unflatten(form, inputs, ())

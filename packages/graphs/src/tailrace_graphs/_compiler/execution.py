@@ -30,7 +30,16 @@ from tailrace_graphs._compiler.ir import (
     truth,
 )
 from tailrace_graphs._compiler.partition import partition
-from tailrace_tensors.extend import Call, Cell, NotCompilable, Records, Staged, Weights, locked
+from tailrace_tensors.extend import (
+    Call,
+    Cell,
+    NotCompilable,
+    Records,
+    Staged,
+    Weights,
+    is_wide_weight,
+    locked,
+)
 
 Step = Callable[[list[Any]], None]
 _log = get_logger(__name__)
@@ -164,6 +173,20 @@ class Program:
         self._steps = None
 
 
+def _right_factors(nodes: Sequence[Node]) -> set[int]:
+    """The slots of the values that these nodes use only on the right of a plain matrix product."""
+    factors, others = set[int](), set[int]()
+    for node in nodes:
+        is_plain = (
+            isinstance(node, Apply)
+            and node.kind.startswith(("MatMul", "BatchMatMul"))
+            and not node.op.attrs.get("transpose_b", node.op.attrs.get("adj_y"))
+        )
+        for position, value in enumerate(node.uses()):
+            (factors if is_plain and position == 1 else others).add(value.slot)
+    return factors - others
+
+
 class _Segment:
     """Nodes that XLA can run as one program."""
 
@@ -190,6 +213,7 @@ class _Segment:
                 self._weights.append(value.slot)
             else:
                 self._arguments.append(value)
+        self._right_factors = _right_factors(nodes).intersection(self._weights)
         self._slots = [value.slot for value in self._arguments]
         static = [i for i, value in enumerate(self._arguments) if value in setting.concrete]
         self._staged = Staged(self._trace, "segment", static)
@@ -216,7 +240,8 @@ class _Segment:
     def _run(self, env: list[Any]) -> None:
         version, weights = self._bound
         if weights is None or version is not env[-1]:
-            weights = Weights([env[slot] for slot in self._weights])
+            factors = filter(is_wide_weight, [env[slot] for slot in self._right_factors])
+            weights = Weights([env[slot] for slot in self._weights], list(factors))
             self._bound = env[-1], weights
         call = self._staged.prepare([env[slot] for slot in self._slots], weights)
         record, start = self._records[call.key], time.perf_counter()

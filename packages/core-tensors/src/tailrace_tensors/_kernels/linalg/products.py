@@ -8,7 +8,14 @@ import numpy as np
 
 from tailrace_base.errors import FailedPreconditionError
 from tailrace_formats import DType
-from tailrace_tensors._runtime import Array, Namespace, kernel, require
+from tailrace_tensors._runtime import Array, Namespace, accelerated, kernel, lax, require
+
+_FEW_ROWS = 32
+
+
+def is_wide_weight(y: Array) -> bool:
+    """Whether compiled code multiplies faster by this matrix if it is stored by columns."""
+    return y.ndim == 2 and y.size >= 2**19 and y.dtype == np.float32 and not accelerated()
 
 
 def product(xp: Namespace, x: Array, y: Array) -> Array:
@@ -18,6 +25,11 @@ def product(xp: Namespace, x: Array, y: Array) -> Array:
     if xp is np and x.ndim > 2 and y.ndim == 2:
         rows = x.reshape(math.prod(x.shape[:-1]), x.shape[-1])
         return (rows @ y).reshape(*x.shape[:-1], y.shape[-1])
+    if xp is not np and y.ndim == 2 and is_wide_weight(y) and x.size <= _FEW_ROWS * len(y):
+        # XLA repacks the right factor at every call, which costs more than multiplying a few rows.
+        # The barriers keep it from swapping the factors back.
+        columns = lax.optimization_barrier(x.reshape(-1, len(y)).T)
+        return lax.optimization_barrier(y.T @ columns).T.reshape(*x.shape[:-1], y.shape[-1])
     return x @ y
 
 
