@@ -69,11 +69,12 @@ def oracle(session: nox.Session) -> None:
     session.install(TENSORFLOW, *steps.INSTALL)
     seed = os.environ.get("TAILRACE_TEST_SEED") or str(secrets.randbelow(2**31))
     session.log(f"To repeat this run, set TAILRACE_TEST_SEED={seed}")
-    suites = ["packages/core-tensors/tests/test_ops.py", "packages/graphs/tests/oracle"]
+    suites = [f"packages/{name}/tests/oracle" for name in ("core-tensors", "graphs")]
+    suites.append("packages/core-tensors/tests/test_ops.py")
     with tempfile.TemporaryDirectory() as answers:
         session.env.update(TAILRACE_TEST_SEED=seed, TAILRACE_TEST_ANSWERS=answers)
         run(session, [command("python", "tools/record_answers.py")])
-        run(session, steps.tests([*filter(os.path.exists, suites), *session.posargs]))
+        run(session, steps.tests([*suites, *session.posargs]))
 
 
 def tensorflow_python(session: nox.Session) -> Path:
@@ -107,8 +108,10 @@ def bench(session: nox.Session) -> None:
         [
             scorer(*speed, "models", *session.posargs),
             scorer(*speed, "startup", *session.posargs),
+            scorer(*speed, "eager", *session.posargs),
             command("python", "tools/benchmarks/peak_memory.py", resnet),
             command(peer, "tools/benchmarks/peak_memory.py", resnet, "--module", "tensorflow"),
+            command("python", "tools/benchmarks/eager_memory.py"),
             command("python", "tools/benchmarks/load_time.py"),
             command(peer, "tools/benchmarks/load_time.py", "--module", "tensorflow"),
         ],

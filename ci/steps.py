@@ -83,6 +83,11 @@ def ops(arguments: Sequence[str]) -> list[Command]:
     return [scorer("score_ops.py", "--module", "tailrace", "--jobs", "2", *arguments)]
 
 
+def some_ops(arguments: Sequence[str]) -> list[Command]:
+    """Score a quick, fixed part of the op corpus, all of which has to pass."""
+    return ops(["--family", "array", "parsing", "ragged", "sparse", "strings", "--min", "1"])
+
+
 STEPS: dict[str, Callable[[Sequence[str]], list[Command]]] = {
-    step.__name__: step for step in (example, tests, lint, types, models, ops)
+    step.__name__: step for step in (example, tests, lint, types, models, ops, some_ops)
 }

@@ -50,10 +50,9 @@ TESTED_ELSEWHERE = {
         TensorArrayCloseV3 TensorArrayConcatV3 TensorArrayGatherV3 TensorArrayGradV3
         TensorArrayGradWithShape TensorArrayReadV3 TensorArrayScatterV3 TensorArraySizeV3
         TensorArraySplitV3 TensorArrayV3 TensorArrayWriteV3""",
+    "graphs/tests/test_old_ops.py": "DestroyResourceOp FakeParam Restore RestoreSlice Variable",
     "graphs/tests/test_stablehlo.py": "XlaCallModule",
 }
-# Kernels that no test is known to run.
-UNTESTED = "DestroyResourceOp FakeParam Restore RestoreSlice Variable"
 
 
 def frozen(value):
@@ -130,7 +129,7 @@ def test_every_kernel_has_a_case():
     cased = {op for op in called & kernels().keys() if not takes_references(op)}
     shared = {kernels()[op].function for op in cased}
     twins = {op for op, k in kernels().items() if k.function in shared and takes_references(op)}
-    excused = " ".join([*TESTED_ELSEWHERE.values(), UNTESTED]).split()
+    excused = " ".join(TESTED_ELSEWHERE.values()).split()
     missing = kernels().keys() - cased - twins - set(excused)
     assert missing == set(), "Add a case, and run tools/record_shapes.py."
     assert all((RECORDED.parents[2] / path).exists() for path in TESTED_ELSEWHERE)

@@ -448,7 +448,8 @@ _FORMS: dict[str, Callable[[Builder, _Site], Edges]] = {
         ("RefIdentity", *ENTERS): _forward,
         ("Switch", "RefSwitch"): _switch,
         ("ResourceGather",): _gather_from_variable,
-        ("PartitionedCall", "StatefulPartitionedCall"): _call,
+        # Gathering concurrent calls into one batch changes their speed, not their answers.
+        ("PartitionedCall", "StatefulPartitionedCall", "BatchFunction"): _call,
         ("If", "StatelessIf", "Case", "StatelessCase"): _branch,
         ("While", "StatelessWhile"): _while,
     }.items()

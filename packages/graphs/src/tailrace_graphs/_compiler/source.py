@@ -16,7 +16,7 @@ CONTROL = -1
 ENTERS, EXITS = ("Enter", "RefEnter"), ("Exit", "RefExit")
 # The attributes through which an op runs functions.
 CALLEES = {
-    **dict.fromkeys(("PartitionedCall", "StatefulPartitionedCall"), ("f",)),
+    **dict.fromkeys(("PartitionedCall", "StatefulPartitionedCall", "BatchFunction"), ("f",)),
     **dict.fromkeys(("If", "StatelessIf"), ("else_branch", "then_branch")),
     **dict.fromkeys(("Case", "StatelessCase"), ("branches",)),
     **dict.fromkeys(("While", "StatelessWhile"), ("cond", "body")),

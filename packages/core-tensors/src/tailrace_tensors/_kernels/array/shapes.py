@@ -107,8 +107,6 @@ def zeros_like(xp: Namespace, x: Any) -> Any:
     if isinstance(x, Composite):
         fixed, values = x.parts()
         return x.from_parts(fixed, [zeros_like(xp, value) for value in values])
-    if isinstance(x, tuple):
-        return tuple(zeros_like(xp, value) for value in x)
     return zeros(xp, x.shape, x.dtype) if _is_array(x) else x
 
 
