@@ -8,7 +8,7 @@ import pytest
 
 import tailrace_tensors as tf
 from tailrace_base.errors import InvalidArgumentError
-from tailrace_tensors import config, debugging, dtypes
+from tailrace_tensors import config, debugging, dtypes, queue
 from tailrace_tensors.config import experimental
 
 
@@ -43,6 +43,12 @@ def test_print_goes_to_standard_error(capsys):
 
 def test_parallel_stack_stacks():
     assert tf.parallel_stack([[1, 2], [3, 4]]).numpy().tolist() == [[1, 2], [3, 4]]
+
+
+def test_a_queue_is_chosen_from_a_list():
+    queues = [queue.FIFOQueue(3, "int32") for _ in range(2)]
+    queue.QueueBase.from_list(tf.constant(1), queues).enqueue(7)
+    assert [int(each.size()) for each in queues] == [0, 1]
 
 
 def test_fourier_transforms_over_several_axes():

@@ -9,7 +9,7 @@ from __future__ import annotations
 import collections
 import contextvars
 import functools
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -25,6 +25,7 @@ from tailrace_tensors._runtime.state import Resources
 from tailrace_tensors._values.shapes import TensorShape
 from tailrace_tensors._values.tensors import (
     CompositeArgument,
+    Operand,
     Tensor,
     TensorLike,
     convert_to_tensor,
@@ -33,7 +34,7 @@ from tailrace_tensors._values.tensors import (
 
 _MAX_ROUTES = 4096
 _LARGE = 2**16  # Elements in an input, from which an op may be better off on XLA.
-_NUMBERS = (int, float, bool)
+_NUMBERS = frozenset({int, float, bool})
 _RESOURCES = Resources()
 _STATES: dict[Hashable, Any] = {}  # Calls with equal attributes share a random sequence.
 _ROUTES: dict[Hashable, Callable[[Sequence[Any]], Any]] = {}
@@ -42,11 +43,20 @@ _QUIET = contextvars.Context()
 _QUIET.run(np.seterr, all="ignore")
 
 
+class SingleUseSeed(int):
+    """A `seed2` that was drawn for one call, so that no state or route is kept for it."""
+
+
+def restart_sequences() -> None:
+    """Start every seeded op's random sequence again."""
+    _STATES.clear()
+
+
 def reset() -> None:
     """Forget the routes, so that TAILRACE_COMPILE is read again, and restart random sequences."""
     _bind.cache_clear()
     _ROUTES.clear()
-    _STATES.clear()
+    restart_sequences()
 
 
 def _text(value: str | bytes) -> str:
@@ -127,15 +137,22 @@ def _convert(schema: Schema, argument: Argument, value: Any, attrs: dict[str, An
     return tensor
 
 
-def _runner(op: Op, settings: Hashable) -> Callable[[list[Any]], list[Any]]:
-    """What takes an op's input values to its output values, in the tier that is asked for."""
+def _state(op: Op, sequence: Hashable) -> Any:
+    state = _STATES.get(sequence)
+    return _STATES.setdefault(sequence, op.new_state()) if state is None else state
+
+
+def _runner(op: Op, sequence: Hashable) -> Callable[[list[Any]], list[Any]]:
+    """What takes an op's input values to its output values, in the tier that is asked for.
+
+    `sequence` is the key of the op's state. Without one, the state comes as the last value.
+    """
     mode = "never" if op.on_host else compile_mode()
     if op.kernel.runs == "resource":
         return lambda _: [op.resource(_RESOURCES, "", None)]
     run = op.run_compiled if mode == "always" else op.run
     if op.kernel.state:
-        state = _STATES.setdefault((op.name, settings), op.new_state())
-        return lambda values: run([*values, state])
+        return run if sequence is None else lambda values: run([*values, _state(op, sequence)])
     if (
         mode != "auto"
         or op.kernel.runs == "xla"
@@ -154,9 +171,7 @@ def _result_type(name: str) -> Any:
     return collections.namedtuple(name, fields, rename=True)
 
 
-@functools.lru_cache(maxsize=_MAX_ROUTES)
-def _bind(name: str, settings: tuple[tuple[str, Any], ...]) -> Callable[[list[Any]], Any]:
-    """A function from input values to what the op returns: a tensor, a list, a tuple or None."""
+def _op(name: str, settings: Iterable[tuple[str, Any]]) -> Op:
     schema = _schema(name)
     attrs = schema.defaults | {
         key: make_ndarray(protos.TensorProto.FromString(value)) if type(value) is bytes else value
@@ -165,8 +180,17 @@ def _bind(name: str, settings: tuple[tuple[str, Any], ...]) -> Callable[[list[An
     schema.check(attrs)
     if name not in kernels():
         raise errors.UnimplementedError(f"tailrace has no kernel for the op {name}.")
-    op = Op(kernels()[name], schema, attrs)
-    run, types, context = _runner(op, tuple(sorted(settings))), op.output_dtypes, _QUIET.copy
+    return Op(kernels()[name], schema, attrs)
+
+
+@functools.lru_cache(maxsize=_MAX_ROUTES)
+def _bind(
+    name: str, settings: tuple[tuple[str, Any], ...], keeps_state: bool = True
+) -> Callable[[list[Any]], Any]:
+    """A function from input values to what the op returns: a tensor, a list, a tuple or None."""
+    op = _op(name, settings)
+    run = _runner(op, (name, frozenset(settings)) if keeps_state else None)
+    schema, attrs, types, context = op.schema, op.attrs, op.output_dtypes, _QUIET.copy
     if len(schema.outputs) == 1 and not schema.outputs[0].is_list:
         [dtype] = types
         return lambda values: wrap(context().run(run, values)[0], dtype)
@@ -189,17 +213,17 @@ def _schema(name: str) -> Schema:
 def _route(
     call: Callable[[list[Any]], Any], inputs: Sequence[Any], types: list[DType]
 ) -> Callable[[Sequence[Any]], Any]:
-    if all(type(value) is Tensor for value in inputs):
-        return lambda inputs: call([tensor._value for tensor in inputs])
+    if all(isinstance(value, Operand) for value in inputs):
+        return lambda inputs: call([x._value for x in inputs])
     storage = [dtype.np for dtype in types]
     return lambda inputs: call(
-        [x._value if type(x) is Tensor else np.array(x, s) for x, s in zip(inputs, storage)]
+        [np.array(x, s) if type(x) in _NUMBERS else x._value for x, s in zip(inputs, storage)]
     )
 
 
 def _is_routine(value: Any) -> bool:
     """Whether an input's dtype and conversion follow from its type, whatever its value."""
-    return type(value) is Tensor or (type(value) in _NUMBERS and -(2**31) <= value < 2**31)
+    return isinstance(value, Operand) or (type(value) in _NUMBERS and -(2**31) <= value < 2**31)
 
 
 def _dispatch(name: str, inputs: Sequence[Any], given: dict[str, Any], key: Hashable) -> Any:
@@ -213,12 +237,17 @@ def _dispatch(name: str, inputs: Sequence[Any], given: dict[str, Any], key: Hash
         tensors = _convert_inputs(schema, inputs, attrs)
     except CompositeArgument as cause:
         return overloaded(op_function(name), cause, inputs, given)
+    values = [tensor._value for tensor in tensors]
+    if type(given.get("seed2")) is SingleUseSeed and kernels()[name].state:
+        # Only the state depends on the seed, so all such calls share one compiled program.
+        state = _op(name, attrs.items()).new_state()
+        return _bind(name, tuple((attrs | {"seed2": 0}).items()), False)([*values, state])
     call = _bind(name, tuple(attrs.items()))
     if key and all(map(_is_routine, inputs)) and not any(a.is_list for a in schema.inputs):
         if len(_ROUTES) >= _MAX_ROUTES:
             _ROUTES.clear()
         _ROUTES[key] = _route(call, inputs, [tensor.dtype for tensor in tensors])
-    return call([tensor._value for tensor in tensors])
+    return call(values)
 
 
 def op_function(name: str) -> Callable[..., Any]:
@@ -228,7 +257,14 @@ def op_function(name: str) -> Callable[..., Any]:
     def call(*inputs: Any, **attrs: Any) -> Any:
         key: Any = (
             name,
-            *[x._dtype.name if type(x) is Tensor else type(x) for x in inputs],
+            *[
+                x._dtype.name
+                if type(x) is Tensor
+                else (x._dtype.name,)
+                if isinstance(x, Operand)
+                else type(x)
+                for x in inputs
+            ],
             *attrs.items(),
         )
         try:

@@ -1,103 +1,14 @@
-"""Small steps that the formulas of `math`, `linalg`, `signal` and `random` share."""
+"""Small steps that the formulas of `math`, `linalg`, `signal` and the operators share."""
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Callable
-from typing import Any, Protocol, TypeVar
+from typing import Any
 
 from tailrace_formats import dtypes
 from tailrace_tensors import _ops as ops
-from tailrace_tensors._core.shapes import static_value
-from tailrace_tensors._values.shapes import TensorShape
-from tailrace_tensors._values.tensors import CompositeArgument, Tensor, convert_to_tensor
-
-_Function = TypeVar("_Function", bound=Callable[..., Any])
-
-
-class Unary(Protocol):
-    def __call__(self, x: Any, name: str | None = None) -> Tensor: ...
-
-
-class OfInput(Protocol):
-    def __call__(self, input: Any, name: str | None = None) -> Tensor: ...
-
-
-class Binary(Protocol):
-    def __call__(self, x: Any, y: Any, name: str | None = None) -> Tensor: ...
-
-
-def named(function: _Function, name: str, doc: str) -> _Function:
-    """A factory's function, under its public name."""
-    function.__name__ = function.__qualname__ = name
-    function.__doc__ = doc
-    return function
-
-
-def unary(op: str, doc: str) -> Unary:
-    """The function `(x, name)` that runs an op."""
-
-    def function(x: Any, name: str | None = None) -> Tensor:
-        return getattr(ops, op)(x)
-
-    return named(function, op.lower(), doc)
-
-
-def of_input(op: str, doc: str) -> OfInput:
-    """The function `(input, name)` that runs an op."""
-
-    def function(input: Any, name: str | None = None) -> Tensor:
-        return getattr(ops, op)(input)
-
-    return named(function, op.lower(), doc)
-
-
-def binary(op: str, doc: str) -> Binary:
-    """The function `(x, y, name)` that runs an op."""
-
-    def function(x: Any, y: Any, name: str | None = None) -> Tensor:
-        return getattr(ops, op)(x, y)
-
-    return named(function, op.lower(), doc)
-
-
-def adopt(namespace: dict[str, Any]) -> None:
-    """Name each factory-made function in a module's `__all__` after its variable."""
-    for name in namespace["__all__"]:
-        if getattr(function := namespace[name], "__module__", None) == __name__:
-            function.__module__ = namespace["__name__"]
-            function.__name__ = function.__qualname__ = name
-
-
-def operand(x: Any, hint: Any = None) -> Any:
-    """`x` as a tensor. A composite stays as it is, for the ops' own overloads to handle."""
-    try:
-        return convert_to_tensor(x, dtype_hint=hint)
-    except CompositeArgument:
-        return x
-
-
-def cast(x: Any, dtype: Any) -> Any:
-    """`x` in another dtype. A Python number goes there directly, and so keeps its precision."""
-    x = operand(x, dtype if isinstance(x, (float, complex)) else None)
-    return x if x.dtype == dtype else ops.Cast(x, DstT=dtype)
-
-
-def size_of(x: Any) -> Any:
-    """A scalar as `dimensions` gives a size: an int if it is known, or else an int32 tensor."""
-    value = x if type(x) is int else static_value(x)
-    return cast(x, dtypes.int32) if value is None else operator.index(value)
-
-
-def larger(a: Any, b: Any) -> Any:
-    """The greater of two sizes, as an int if both are."""
-    return max(a, b) if type(a) is type(b) is int else ops.Maximum(a, b)
-
-
-def shape_of(sizes: Any) -> Tensor:
-    """A list of sizes as an integer tensor, even if it is empty."""
-    sizes = sizes.as_list() if isinstance(sizes, TensorShape) else sizes
-    return convert_to_tensor(sizes, dtype_hint=dtypes.int32)
+from tailrace_tensors._assertions import ensure
+from tailrace_tensors._values.tensors import convert_to_tensor
 
 
 def real_part(x: Any) -> Any:
@@ -127,7 +38,5 @@ def along_last_axis(function: Callable[[Any], Any], x: Any, axis: Any) -> Any:
     return ops.Transpose(result, order)
 
 
-def ensure(condition: Any, message: str) -> None:
-    """Raise InvalidArgumentError, when the ops run, unless all of `condition` is true."""
-    if condition is not True:
-        ops.Assert(ops.All(ops.Reshape(condition, [-1]), 0), [message])
+def logical_xor(x: Any, y: Any) -> Any:
+    return ops.LogicalAnd(ops.LogicalOr(x, y), ops.LogicalNot(ops.LogicalAnd(x, y)))

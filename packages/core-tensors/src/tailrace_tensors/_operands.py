@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import Any
 
-from tailrace_formats import DType
+from tailrace_formats import dtypes
 from tailrace_tensors import _ops as ops
-from tailrace_tensors._values.ragged import RaggedTensor
-from tailrace_tensors._values.sparse import SparseTensor
-from tailrace_tensors._values.tensors import Tensor, TensorLike, convert_to_tensor
+from tailrace_tensors._values.tensors import (
+    CompositeArgument,
+    Tensor,
+    TensorLike,
+    convert_to_tensor,
+)
 
 
 def alike(*values: Any) -> list[Tensor]:
@@ -20,17 +22,24 @@ def alike(*values: Any) -> list[Tensor]:
     ]
 
 
-def as_type(x: Any, dtype: DType) -> Tensor:
-    """`x` as a tensor of `dtype`, cast only if it has to be."""
-    x = convert_to_tensor(x, dtype_hint=dtype)
+def operand(x: Any, hint: Any = None) -> Any:
+    """`x` as a tensor. A composite stays as it is, for the ops' own overloads to handle."""
+    try:
+        return convert_to_tensor(x, dtype_hint=hint)
+    except CompositeArgument:
+        return x
+
+
+def as_type(x: Any, dtype: Any) -> Any:
+    """`x` in `dtype`. Python's numbers go there directly, and so keep their precision."""
+    dtype = dtypes.as_dtype(dtype)
+    x = operand(x, None if hasattr(x, "dtype") else dtype)
     return x if x.dtype is dtype else ops.Cast(x, DstT=dtype)
 
 
-def map_values(function: Callable[[Tensor], Tensor], x: Any) -> Any:
-    """Apply `function` to a dense tensor, or to the values inside a sparse or ragged one."""
-    if isinstance(x, SparseTensor):
-        return SparseTensor(x.indices, function(x.values), x.dense_shape)
-    if isinstance(x, RaggedTensor):
-        values = function(x.flat_values)
-        return RaggedTensor.from_nested_row_splits(values, x.nested_row_splits, validate=False)
-    return function(convert_to_tensor(x))
+def integers(x: Any) -> Tensor:
+    """A shape, axes or indices as a tensor. An empty list, which has no type, becomes int32."""
+    tensor = convert_to_tensor(x)
+    if tensor.dtype is dtypes.float32 and not isinstance(x, TensorLike) and 0 in tensor.shape:
+        return convert_to_tensor(x, dtypes.int32)
+    return tensor

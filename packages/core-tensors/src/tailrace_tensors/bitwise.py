@@ -1,6 +1,6 @@
 """`tf.bitwise`: operations on the bits of integers."""
 
-from tailrace_tensors._formulas import adopt, binary, unary
+from tailrace_tensors._factories import adopt, binary, unary
 
 __all__ = ["bitwise_and", "bitwise_or", "bitwise_xor", "invert", "left_shift", "right_shift"]
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import Any
 
 from tailrace_tensors import _ops as ops
+from tailrace_tensors._values.composites import parts
 from tailrace_tensors._values.sparse import SparseTensor
 from tailrace_tensors._values.tensors import Tensor, convert_to_tensor
-from tailrace_tensors.sparse._layout import parts
 
 __all__ = ["difference", "intersection", "size", "union"]
 

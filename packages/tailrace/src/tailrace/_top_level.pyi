@@ -77,7 +77,7 @@ __all__ = [
     "matmul", "matrix_square_root", "maximum", "meshgrid", "minimum", "multiply", "name_scope",
     "negative", "nest", "newaxis", "nn", "no_op", "norm", "not_equal", "numpy_function", "one_hot",
     "ones", "ones_initializer", "ones_like", "pad", "parallel_stack", "pow", "print", "py_function",
-    "qint16", "qint32", "qint8", "quantization", "quint16", "quint8", "ragged",
+    "qint16", "qint32", "qint8", "quantization", "queue", "quint16", "quint8", "ragged",
     "ragged_fill_empty_rows", "ragged_fill_empty_rows_grad", "random", "random_normal_initializer",
     "random_uniform_initializer", "range", "rank", "raw_ops", "realdiv", "reduce_all", "reduce_any",
     "reduce_logsumexp", "reduce_max", "reduce_mean", "reduce_min", "reduce_prod", "reduce_sum",
@@ -113,6 +113,7 @@ if TYPE_CHECKING:
     from tailrace import nest
     from tailrace import nn
     from tailrace import quantization
+    from tailrace import queue
     from tailrace import ragged
     from tailrace import random
     from tailrace import raw_ops

@@ -9,9 +9,10 @@ import numpy as np
 
 from tailrace_formats import DType, dtypes
 from tailrace_tensors import _ops as ops
-from tailrace_tensors._core.shapes import as_type, dimensions, integers, positive_axis
+from tailrace_tensors._core.shapes import dimensions, positive_axis
+from tailrace_tensors._operands import as_type, integers
 from tailrace_tensors._overloads import overloadable
-from tailrace_tensors._values.tensors import Tensor, convert_to_tensor, wrap
+from tailrace_tensors._values.tensors import Tensor, TensorLike, convert_to_tensor, wrap
 
 _RANGE_TYPES = ("int32", "int64", "float16", "bfloat16", "float32", "float64")  # Later ones win.
 
@@ -81,7 +82,9 @@ def range(
         if unfit := found.difference(_RANGE_TYPES):
             raise TypeError(f"A range is of {', '.join(_RANGE_TYPES)}, but got {min(unfit)}.")
         dtype = max(found, key=_RANGE_TYPES.index)
-    return ops.Range(*(as_type(bound, dtypes.as_dtype(dtype)) for bound in bounds))
+    # A tensor is cast, but a Python number must fit the dtype.
+    exact = (x if isinstance(x, TensorLike) else convert_to_tensor(x, dtype) for x in bounds)
+    return ops.Range(*(as_type(bound, dtype) for bound in exact))
 
 
 def linspace(start: Any, stop: Any, num: Any, name: str | None = None, axis: Any = 0) -> Tensor:

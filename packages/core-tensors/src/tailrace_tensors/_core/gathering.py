@@ -6,7 +6,8 @@ from collections.abc import Callable
 from typing import Any
 
 from tailrace_tensors import _ops as ops
-from tailrace_tensors._core.shapes import as_type, dimensions, integers
+from tailrace_tensors._core.shapes import dimensions
+from tailrace_tensors._operands import as_type, integers
 from tailrace_tensors._overloads import overloadable
 from tailrace_tensors._values.tensors import Tensor, convert_to_tensor
 from tailrace_tensors._values.variables import VariableSlice

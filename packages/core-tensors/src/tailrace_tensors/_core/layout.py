@@ -8,7 +8,8 @@ from typing import Any
 from tailrace_base.errors import InvalidArgumentError
 from tailrace_formats import dtypes
 from tailrace_tensors import _ops as ops
-from tailrace_tensors._core.shapes import as_type, dimensions, integers, positive_axis, static_value
+from tailrace_tensors._core.shapes import dimensions, positive_axis, static_value
+from tailrace_tensors._operands import as_type, integers
 from tailrace_tensors._overloads import overloadable
 from tailrace_tensors._values.tensors import Tensor, convert_to_tensor
 

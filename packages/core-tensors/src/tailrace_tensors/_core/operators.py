@@ -12,6 +12,7 @@ from typing import Any
 from tailrace_formats import dtypes
 from tailrace_tensors import _ops as ops
 from tailrace_tensors._core.indexing import getitem
+from tailrace_tensors._formulas import logical_xor
 from tailrace_tensors._values.tensors import (
     CompositeArgument,
     Operand,
@@ -38,10 +39,6 @@ def _integer_quotient(x: Any, y: Any) -> Any:
 def _matmul(x: Any, y: Any) -> Any:
     x, y = _alike(x, y)
     return (ops.MatMul if x.shape.rank == y.shape.rank == 2 else ops.BatchMatMulV2)(x, y)
-
-
-def _logical_xor(x: Any, y: Any) -> Any:
-    return ops.LogicalAnd(ops.LogicalOr(x, y), ops.LogicalNot(ops.LogicalAnd(x, y)))
 
 
 def _methods(usual: Binary, by_dtype: dict[str, Binary]) -> tuple[Binary, Binary]:
@@ -90,7 +87,7 @@ def _install() -> None:
         "matmul": (_matmul, {}),
         "and": (ops.BitwiseAnd, {"bool": ops.LogicalAnd}),
         "or": (ops.BitwiseOr, {"bool": ops.LogicalOr}),
-        "xor": (ops.BitwiseXor, {"bool": _logical_xor}),
+        "xor": (ops.BitwiseXor, {"bool": logical_xor}),
     }
     orders = {"lt": ops.Less, "le": ops.LessEqual, "gt": ops.Greater, "ge": ops.GreaterEqual}
     methods: dict[str, Callable[..., Any]] = {

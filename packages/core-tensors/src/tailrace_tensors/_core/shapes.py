@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import operator
 from typing import Any
 
 import numpy as np
 
-from tailrace_formats import DType, dtypes
+from tailrace_formats import dtypes
 from tailrace_tensors import _ops as ops
-from tailrace_tensors._values.tensors import Tensor, TensorLike, convert_to_tensor
+from tailrace_tensors._operands import as_type
+from tailrace_tensors._values.tensors import Tensor, convert_to_tensor
 
 
 def dimensions(x: Any) -> list[Any]:
@@ -34,17 +36,12 @@ def positive_axis(axis: Any, rank: int, name: str = "axis") -> int:
     return int(axis) % rank
 
 
-def integers(x: Any) -> Tensor:
-    """A shape, axes or indices as a tensor. An empty list, which has no type, becomes int32."""
-    tensor = convert_to_tensor(x)
-    if tensor.dtype is dtypes.float32 and not isinstance(x, TensorLike) and 0 in tensor.shape:
-        return convert_to_tensor(x, dtypes.int32)
-    return tensor
+def size_of(x: Any) -> Any:
+    """A scalar as `dimensions` gives a size: an int if it is known, or else an int32 tensor."""
+    value = x if type(x) is int else static_value(x)
+    return as_type(x, dtypes.int32) if value is None else operator.index(value)
 
 
-def as_type(x: Any, dtype: DType) -> Tensor:
-    """A tensor cast to `dtype`, or anything else converted straight to it."""
-    if not isinstance(x, TensorLike):
-        return convert_to_tensor(x, dtype)
-    x = convert_to_tensor(x)
-    return x if x.dtype is dtype else ops.Cast(x, DstT=dtype)
+def larger(a: Any, b: Any) -> Any:
+    """The greater of two sizes, as an int if both are."""
+    return max(a, b) if type(a) is type(b) is int else ops.Maximum(a, b)

@@ -9,7 +9,7 @@ from tailrace_base.errors import InvalidArgumentError, OutOfRangeError
 from tailrace_formats import dtypes
 from tailrace_tensors import _ops as ops
 from tailrace_tensors._core.creation import zeros
-from tailrace_tensors._core.shapes import integers
+from tailrace_tensors._operands import integers
 from tailrace_tensors._values.shapes import TensorShape
 from tailrace_tensors._values.specs import ShapedSpec, TensorSpec
 from tailrace_tensors._values.tensors import Tensor, convert_to_tensor

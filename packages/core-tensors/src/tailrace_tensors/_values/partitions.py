@@ -8,26 +8,12 @@ from __future__ import annotations
 
 from typing import Any
 
-from tailrace_base import errors
 from tailrace_formats import DType, dtypes
 from tailrace_tensors import _ops as ops
+from tailrace_tensors._assertions import ensure
 from tailrace_tensors._core.shapes import dimensions, static_value
+from tailrace_tensors._operands import as_type
 from tailrace_tensors._values.tensors import Tensor, convert_to_tensor
-
-
-def ensure(condition: Any, message: str) -> None:
-    """Raise InvalidArgumentError unless every element is true: now, or when the graph runs."""
-    if (known := static_value(condition)) is None:
-        ops.Assert(ops.All(ops.Reshape(condition, [-1]), 0), [message])
-    elif not known.all():
-        raise errors.InvalidArgumentError(message)
-
-
-def as_type(value: Any, dtype: Any) -> Tensor:
-    """A number, array or tensor as a tensor of this dtype."""
-    dtype = dtypes.as_dtype(dtype)
-    tensor = convert_to_tensor(value, dtype_hint=None if hasattr(value, "dtype") else dtype)
-    return tensor if tensor.dtype is dtype else ops.Cast(tensor, DstT=dtype)
 
 
 def count_to(limit: Any, dtype: DType) -> Tensor:
@@ -58,7 +44,17 @@ def _static_int(value: Any) -> int | None:
 class RowPartition:
     """A division of values into rows. Make one with a `from_` method."""
 
-    def __init__(self, row_splits: Tensor, uniform_row_length: Tensor | None = None) -> None:
+    def __init__(
+        self,
+        row_splits: Tensor,
+        row_lengths: Any = None,
+        value_rowids: Any = None,
+        nrows: Any = None,
+        uniform_row_length: Tensor | None = None,
+        nvals: Any = None,
+        internal: Any = False,
+    ) -> None:
+        """Only the splits and the uniform length are kept, since the rest follows from them."""
         self._splits, self._uniform = row_splits, uniform_row_length
 
     @classmethod
@@ -143,7 +139,7 @@ class RowPartition:
             ensure(length >= 0, "uniform_row_length must not be negative.")
         if nrows is None:
             nrows = as_type(nvals, length.dtype) // ops.Maximum(length, 1)
-        partition = cls(count_to(nrows + 1, length.dtype) * length, length)
+        partition = cls(count_to(nrows + 1, length.dtype) * length, uniform_row_length=length)
         if validate and nvals is not None:
             given, covered = _static_int(nvals), partition.static_nvals
             if None not in (given, covered) and given != covered:
@@ -162,7 +158,7 @@ class RowPartition:
         if dtype is self.dtype:
             return self
         uniform = None if self._uniform is None else as_type(self._uniform, dtype)
-        return RowPartition(as_type(self._splits, dtype), uniform)
+        return RowPartition(as_type(self._splits, dtype), uniform_row_length=uniform)
 
     def row_splits(self) -> Tensor:
         """Where each row starts, and where the last ends."""

@@ -18,7 +18,8 @@ from tailrace_base import errors
 from tailrace_formats import DType, dtypes
 from tailrace_tensors import _ops as ops
 from tailrace_tensors._core.shapes import dimensions, positive_axis, static_value
-from tailrace_tensors._values.partitions import RowPartition, as_type, largest
+from tailrace_tensors._operands import as_type
+from tailrace_tensors._values.partitions import RowPartition, largest
 from tailrace_tensors._values.ragged_factories import Partitioned, as_values, row_count
 from tailrace_tensors._values.shapes import TensorShape
 from tailrace_tensors._values.sparse import SparseTensor
@@ -359,5 +360,5 @@ class RaggedTensorSpec(ShapedSpec):
         for axis in range(len(components) - 1, 0, -1):
             splits, size = convert_to_tensor(components[axis]), self.shape[axis]
             uniform = None if size is None else as_type(size, splits.dtype)
-            value = RaggedTensor._cut(value, RowPartition(splits, uniform))
+            value = RaggedTensor._cut(value, RowPartition(splits, uniform_row_length=uniform))
         return value

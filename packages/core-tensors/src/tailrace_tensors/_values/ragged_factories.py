@@ -10,8 +10,10 @@ import numpy as np
 from tailrace_base import errors
 from tailrace_formats import DType, dtypes
 from tailrace_tensors import _ops as ops
+from tailrace_tensors._assertions import ensure
 from tailrace_tensors._core.shapes import dimensions
-from tailrace_tensors._values.partitions import RowPartition, as_type, count_to, ensure
+from tailrace_tensors._operands import as_type
+from tailrace_tensors._values.partitions import RowPartition, count_to
 from tailrace_tensors._values.sparse import SparseTensor
 from tailrace_tensors._values.specs import CompositeTensor
 from tailrace_tensors._values.tensors import convert_to_tensor

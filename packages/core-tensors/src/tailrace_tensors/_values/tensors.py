@@ -51,14 +51,19 @@ class TensorLike:
     def __bool__(self) -> bool:
         return bool(self.numpy())
 
+    def _item(self) -> Any:
+        if (array := self.__array__()).size != 1:
+            raise TypeError(f"A Python number needs one element, but the shape is {array.shape}.")
+        return array.item()
+
     def __int__(self) -> int:
-        return int(self.__array__().item())
+        return int(self._item())
 
     def __float__(self) -> float:
-        return float(self.__array__().item())
+        return float(self._item())
 
     def __complex__(self) -> complex:
-        return complex(self.__array__().item())
+        return complex(self._item())
 
     def __index__(self) -> int:
         return operator.index(self.numpy())
@@ -95,6 +100,7 @@ class Operand(TensorLike):
 
     __slots__ = ()
     _dtype: DType
+    _value: Any  # As kernels take it.
     __array_priority__ = 100  # NumPy leaves `array + tensor` to us.
 
     def __hash__(self) -> int:
@@ -175,6 +181,15 @@ class Tensor(Operand):
             return self.__array__()[()]
         return value.copy() if value.ndim else value[()]
 
+    backing_device = Operand.device
+
+    def __dlpack__(self, **options: Any) -> Any:
+        """A copy in host memory, since whoever takes it may write to it."""
+        return self.__array__().__dlpack__(**options)
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return 1, 0  # DLPack's number for the CPU, and its index.
+
     def __len__(self) -> int:
         if not self.ndim:
             raise TypeError("A scalar tensor has no length.")
@@ -185,8 +200,7 @@ class Tensor(Operand):
 
     def __str__(self) -> str:
         value = self.numpy() if self._dtype.is_numpy_compatible else self._value
-        text = f"\n{value!s}" if self.ndim > 1 else str(value)
-        return f"tf.Tensor({text}, shape={self.shape}, dtype={self._dtype.name})"
+        return f"tf.Tensor({_set_off(str(value))}, shape={self.shape}, dtype={self._dtype.name})"
 
     def __repr__(self) -> str:
         return f"<tf.Tensor: shape={self.shape}, dtype={self._dtype.name}, numpy={describe(self)}>"
@@ -195,7 +209,10 @@ class Tensor(Operand):
 def describe(tensor: Tensor) -> str:
     """A tensor's value as it appears in a `repr`."""
     value = tensor.numpy() if tensor.dtype.is_numpy_compatible else tensor._value
-    text = str(value) if isinstance(value, np.generic) else repr(value)
+    return _set_off(repr(value.item() if isinstance(value, np.generic) else value))
+
+
+def _set_off(text: str) -> str:
     return f"\n{text}" if "\n" in text else text
 
 
@@ -260,6 +277,21 @@ def _packed(items: Any, own: DType, dtype: DType | None) -> Tensor:
     return ops.Pack(list(map(part, items)))
 
 
+def _inferred_dtype(array: np.ndarray, first: Any) -> DType:
+    """The dtype for a list of numbers. The first one decides, unless that would lose another."""
+    own, kind = getattr(first, "dtype", None), array.dtype.kind
+    if isinstance(first, (bool, np.bool_)) and kind != "b":
+        raise ValueError("Cannot convert a mixture of booleans and numbers to a tensor.")
+    if kind in "iu":  # In a list, NumPy's integers count as Python's.
+        for dtype in (dtypes.int32, dtypes.int64):
+            if (array.astype(dtype.np) == array).all():
+                return dtype
+        raise ValueError(f"{array.max()} is too large for int64. Ask for the dtype uint64.")
+    if own is not None and own.kind == kind:
+        return dtypes.as_dtype(own)
+    return dtypes.float32 if kind == "f" else dtypes.as_dtype(array.dtype)
+
+
 def _from_python(value: Any, dtype: DType | None) -> Tensor:
     if type(value) is TensorShape:
         value.assert_is_fully_defined()
@@ -274,7 +306,7 @@ def _from_python(value: Any, dtype: DType | None) -> Tensor:
             raise CompositeArgument(held)
         return _packed(value, held.dtype, dtype)
     first = _first_item(value)
-    own = getattr(first, "dtype", None)  # A list of arrays keeps their type.
+    own = getattr(first, "dtype", None)
     if dtype is dtypes.string or isinstance(first, (str, bytes)) or own == dtypes.string.np:
         if dtype not in (None, dtypes.string):
             raise TypeError(f"Cannot convert {value!r:.60} to a tensor of dtype {dtype.name}.")
@@ -286,19 +318,18 @@ def _from_python(value: Any, dtype: DType | None) -> Tensor:
     kind = array.dtype.kind
     if kind in "OSU":
         raise ValueError(f"Cannot convert {value!r:.60} to a tensor: it is not all numbers.")
+    is_inferred = dtype is None
     if dtype is None:
-        if own is not None:
-            dtype = dtypes.as_dtype(own)
-        elif kind == "i" and (array.astype(np.int32) == array).all():
-            dtype = dtypes.int32
-        else:
-            dtype = dtypes.float32 if kind == "f" else dtypes.as_dtype(array.dtype)
-    elif array.size and own is None:
+        dtype = _inferred_dtype(array, first) if array.size else dtypes.float32
+    elif array.size and kind != "V":  # NumPy has no kind for bfloat16 and its like.
         wanted = "c" if dtype.is_complex else "f" if dtype.is_floating else dtype.np.kind
         if kind not in {"b": "b", "f": "biuf", "c": "biufc", "O": ""}.get(wanted, "biu"):
             raise TypeError(f"Cannot convert {value!r:.60} to a tensor of dtype {dtype.name}.")
-    with np.errstate(all="ignore"):
-        return wrap(array.astype(dtype.np, copy=False), dtype)
+    try:
+        with np.errstate(all="ignore", over="raise" if is_inferred else "ignore"):
+            return wrap(array.astype(dtype.np, copy=False), dtype)
+    except FloatingPointError:
+        raise ValueError(f"A number is too large for {dtype.name}. Ask for float64.") from None
 
 
 def convert_to_tensor(
@@ -364,6 +395,8 @@ def register_tensor_conversion_function(
 
 def constant(value: Any, dtype: Any = None, shape: Any = None, name: str = "Const") -> Tensor:
     """A tensor of `value`. With `shape`, the value is reshaped or, if it is single, repeated."""
+    if isinstance(value, Tensor) and dtype is not None and value.dtype != dtype:
+        raise TypeError(f"A tensor of {value.dtype.name} is no constant of {dtype!r}: cast it.")
     tensor = convert_to_tensor(value, dtype)
     if shape is None:
         return tensor

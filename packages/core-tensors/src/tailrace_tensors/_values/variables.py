@@ -6,9 +6,12 @@ import enum
 from collections.abc import Callable
 from typing import Any, NoReturn, Self, TypeVar
 
+import numpy as np
+
 from tailrace_formats import DType, dtypes
 from tailrace_tensors import _ops as ops
 from tailrace_tensors._core import indexing
+from tailrace_tensors._runtime.backend import accelerated
 from tailrace_tensors._runtime.state import Cell
 from tailrace_tensors._values.indexed_slices import IndexedSlices
 from tailrace_tensors._values.scopes import scoped
@@ -117,6 +120,12 @@ class Variable(Operand):
         return self._cell.dtype
 
     _dtype = dtype
+
+    @property
+    def _value(self) -> Any:
+        """What `read_value` would hold, for a route, which has no time for a second op."""
+        value = self._cell.value
+        return value if value is not None and accelerated() else self._cell.read(np)
 
     @property
     def shape(self) -> TensorShape:

@@ -9,9 +9,9 @@ from typing import Any
 from tailrace_formats import dtypes
 from tailrace_tensors import _ops as ops
 from tailrace_tensors import random
+from tailrace_tensors._assertions import require
 from tailrace_tensors._values.tensors import Tensor, convert_to_tensor
 from tailrace_tensors.image import _colour
-from tailrace_tensors.image._geometry import require
 from tailrace_tensors.image._pixels import as_images
 from tailrace_tensors.random._seeds import seed_attributes
 

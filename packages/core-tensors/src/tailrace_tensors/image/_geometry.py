@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from tailrace_base import errors
 from tailrace_formats import dtypes
 from tailrace_tensors import _ops as ops
-from tailrace_tensors._core.shapes import dimensions, static_value
+from tailrace_tensors._assertions import require
+from tailrace_tensors._core.shapes import dimensions
 from tailrace_tensors._operands import as_type
 from tailrace_tensors._values.tensors import Tensor, TensorLike, convert_to_tensor
 from tailrace_tensors.image._pixels import as_images
@@ -24,17 +24,6 @@ __all__ = [
     "rot90",
     "transpose",
 ]
-
-
-def require(holds: Any, message: str) -> None:
-    """Raise ValueError for a test of Python numbers, and assert one of tensors."""
-    if not isinstance(holds, TensorLike):
-        if not holds:
-            raise ValueError(message)
-    elif (known := static_value(holds)) is None:
-        ops.Assert(holds, [message])
-    elif not known:
-        raise errors.InvalidArgumentError(message)
 
 
 def at_least_zero(size: Any) -> Any:

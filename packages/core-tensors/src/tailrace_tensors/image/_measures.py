@@ -10,10 +10,10 @@ import numpy as np
 
 from tailrace_formats import dtypes
 from tailrace_tensors import _ops as ops
+from tailrace_tensors._assertions import require
 from tailrace_tensors._core.shapes import dimensions
 from tailrace_tensors._operands import as_type
 from tailrace_tensors._values.tensors import Tensor
-from tailrace_tensors.image._geometry import require
 from tailrace_tensors.image._pixels import as_images, convert_image_dtype
 
 __all__ = ["image_gradients", "psnr", "sobel_edges", "ssim", "ssim_multiscale", "total_variation"]

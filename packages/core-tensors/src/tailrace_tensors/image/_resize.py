@@ -6,11 +6,12 @@ from typing import Any
 
 from tailrace_formats import dtypes
 from tailrace_tensors import _ops as ops
+from tailrace_tensors._assertions import require
 from tailrace_tensors._core.shapes import dimensions
 from tailrace_tensors._operands import as_type
 from tailrace_tensors._values.ragged import RaggedTensor
 from tailrace_tensors._values.tensors import Tensor, convert_to_tensor
-from tailrace_tensors.image._geometry import at_least_zero, pad_to_bounding_box, require
+from tailrace_tensors.image._geometry import at_least_zero, pad_to_bounding_box
 from tailrace_tensors.image._pixels import as_images, on_batch
 
 __all__ = ["ResizeMethod", "crop_and_resize", "resize", "resize_with_pad"]

@@ -8,7 +8,7 @@ from typing import Any
 
 from tailrace_formats import dtypes
 from tailrace_tensors import _ops as ops
-from tailrace_tensors._operands import map_values
+from tailrace_tensors._values.composites import map_values, parts
 from tailrace_tensors._values.sparse import SparseTensor
 from tailrace_tensors._values.tensors import Tensor
 
@@ -135,24 +135,18 @@ def encode_proto(
     )
 
 
-def _parts(sparse: Any) -> tuple[Tensor, Tensor, Tensor]:
-    if not isinstance(sparse, SparseTensor):
-        raise TypeError(f"Expected a SparseTensor, but got {type(sparse).__name__}.")
-    return sparse.indices, sparse.values, sparse.dense_shape
-
-
 def serialize_sparse(
     sp_input: Any, out_type: Any = dtypes.string, name: str | None = None
 ) -> Tensor:
     """A sparse tensor's indices, values and shape, serialized as a vector of three."""
-    return ops.SerializeSparse(*_parts(sp_input), out_type=out_type)
+    return ops.SerializeSparse(*parts(sp_input), out_type=out_type)
 
 
 def serialize_many_sparse(
     sp_input: Any, out_type: Any = dtypes.string, name: str | None = None
 ) -> Tensor:
     """`serialize_sparse` of each row of a sparse tensor."""
-    return ops.SerializeManySparse(*_parts(sp_input), out_type=out_type)
+    return ops.SerializeManySparse(*parts(sp_input), out_type=out_type)
 
 
 def deserialize_many_sparse(

@@ -10,17 +10,11 @@ import numpy as np
 
 from tailrace_formats import DType, dtypes
 from tailrace_tensors import _ops as ops
-from tailrace_tensors._core.shapes import dimensions
-from tailrace_tensors._formulas import (
-    adopt,
-    cast,
-    conjugate,
-    ensure,
-    larger,
-    of_input,
-    real_part,
-    shape_of,
-)
+from tailrace_tensors._assertions import ensure
+from tailrace_tensors._core.shapes import dimensions, larger
+from tailrace_tensors._factories import adopt, of_input
+from tailrace_tensors._formulas import conjugate, real_part
+from tailrace_tensors._operands import as_type, integers
 from tailrace_tensors._values.tensors import Tensor, convert_to_tensor
 from tailrace_tensors.linalg._matrices import band_part, diag, diag_part, set_diag
 
@@ -84,7 +78,7 @@ def broadcast(*shapes: Sequence[Any]) -> list[Any]:
     """The sizes, as `dimensions` gives them, that these broadcast to."""
     if all(isinstance(size, int) for shape in shapes for size in shape):
         return list(np.broadcast_shapes(*map(tuple, shapes)))
-    sizes = functools.reduce(ops.BroadcastArgs, map(shape_of, shapes))
+    sizes = functools.reduce(ops.BroadcastArgs, map(integers, shapes))
     return ops.Unpack(sizes, num=max(map(len, shapes)))
 
 
@@ -104,12 +98,12 @@ def matrix_rank(
     s = svd(a, compute_uv=False)
     if tol is None:
         tol = rounding_error(dimensions(a), a.dtype) * ops.Max(s, -1, keep_dims=True)
-    return ops.Sum(cast(s > tol, dtypes.int32), -1)
+    return ops.Sum(as_type(s > tol, dtypes.int32), -1)
 
 
 def rounding_error(sizes: Sequence[Any], dtype: DType) -> Tensor:
     """The relative error to expect in a matrix's singular values."""
-    return cast(larger(*sizes[-2:]), dtype.real_dtype) * float(np.finfo(dtype.np).eps)
+    return as_type(larger(*sizes[-2:]), dtype.real_dtype) * float(np.finfo(dtype.np).eps)
 
 
 def _eig(tensor: Any, compute_v: bool) -> Any:

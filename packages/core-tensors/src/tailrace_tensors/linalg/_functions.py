@@ -8,11 +8,8 @@ from typing import Any
 from tailrace_formats import dtypes
 from tailrace_tensors import _ops as ops
 from tailrace_tensors._core.shapes import dimensions, static_value
-from tailrace_tensors._formulas import (
-    adopt,
-    cast,
-    of_input,
-)
+from tailrace_tensors._factories import adopt, of_input
+from tailrace_tensors._operands import as_type
 from tailrace_tensors._values.tensors import Tensor, convert_to_tensor
 from tailrace_tensors.linalg._matrices import eye
 from tailrace_tensors.math import abs as magnitude
@@ -33,12 +30,12 @@ def expm(input: Any, name: str | None = None) -> Tensor:
     given = convert_to_tensor(input)
     if given.shape.num_elements() == 0:
         return given
-    x = cast(given, dtypes.complex128 if given.dtype.is_complex else dtypes.float64)
+    x = as_type(given, dtypes.complex128 if given.dtype.is_complex else dtypes.float64)
     norm = ops.Max(ops.Sum(magnitude(x), -2, keep_dims=True), -1, keep_dims=True)
     is_finite = ops.IsFinite(norm)
     squarings = ops.Ceil(ops.Log(ops.Maximum(norm / _REACH, 1)) / math.log(2))
     squarings = ops.StopGradient(ops.SelectV2(is_finite, squarings, 0))
-    x = ops.SelectV2(is_finite, x, 0) / cast(2**squarings, x.dtype)
+    x = ops.SelectV2(is_finite, x, 0) / as_type(2**squarings, x.dtype)
     numerator = denominator = term = eye(dimensions(x)[-1], dtype=x.dtype)
     for k in range(_DEGREE):
         term = term @ x * ((_DEGREE - k) / (2 * _DEGREE - k) / (k + 1))
@@ -47,7 +44,7 @@ def expm(input: Any, name: str | None = None) -> Tensor:
     most = static_value(reduce_max(squarings))
     for i in range(_MAX_SQUARINGS if most is None else int(most)):
         result = ops.SelectV2(i < squarings, result @ result, result)
-    return cast(ops.SelectV2(is_finite, result, math.nan), given.dtype)
+    return as_type(ops.SelectV2(is_finite, result, math.nan), given.dtype)
 
 
 adopt(globals())

@@ -6,13 +6,9 @@ from typing import Any
 
 from tailrace_formats import dtypes
 from tailrace_tensors import _ops as ops
-from tailrace_tensors._formulas import (
-    adopt,
-    cast,
-    of_input,
-    shape_of,
-    size_of,
-)
+from tailrace_tensors._core.shapes import size_of
+from tailrace_tensors._factories import adopt, of_input
+from tailrace_tensors._operands import as_type
 from tailrace_tensors._values.tensors import Tensor, convert_to_tensor
 
 __all__ = [
@@ -32,12 +28,12 @@ def eye(
     rows, columns = size_of(num_rows), size_of(num_rows if num_columns is None else num_columns)
     shape = ops.Reshape(ops.Minimum(rows, columns), [1])
     if batch_shape is not None:
-        shape = ops.ConcatV2([shape_of(batch_shape), shape], 0)
-    return diag(ops.Fill(shape, cast(1, dtype)), num_rows=rows, num_cols=columns)
+        shape = ops.ConcatV2([as_type(batch_shape, dtypes.int32), shape], 0)
+    return diag(ops.Fill(shape, as_type(1, dtype)), num_rows=rows, num_cols=columns)
 
 
 def _padding(value: Any, x: Tensor) -> Any:
-    return cast(value, x.dtype) if x.dtype.is_bool else value
+    return as_type(value, x.dtype) if x.dtype.is_bool else value
 
 
 def diag(

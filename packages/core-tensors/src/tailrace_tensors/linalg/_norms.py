@@ -10,10 +10,8 @@ import numpy as np
 
 from tailrace_tensors import _ops as ops
 from tailrace_tensors._core.shapes import positive_axis
-from tailrace_tensors._formulas import (
-    cast,
-    conjugate,
-)
+from tailrace_tensors._formulas import conjugate
+from tailrace_tensors._operands import as_type
 from tailrace_tensors._values.indexed_slices import IndexedSlices
 from tailrace_tensors._values.tensors import Tensor, convert_to_tensor
 from tailrace_tensors.linalg._factorizations import svd
@@ -67,7 +65,7 @@ def normalize(
 ) -> tuple[Tensor, Tensor]:
     """The tensor divided by its norm, and that norm, which keeps the axes."""
     x = convert_to_tensor(tensor)
-    length = cast(norm(x, ord, axis, True), x.dtype)
+    length = as_type(norm(x, ord, axis, True), x.dtype)
     return x / length, length
 
 

@@ -10,10 +10,8 @@ import numpy as np
 
 from tailrace_tensors import _ops as ops
 from tailrace_tensors._core.shapes import dimensions, positive_axis, static_value
-from tailrace_tensors._formulas import (
-    conjugate,
-    shape_of,
-)
+from tailrace_tensors._formulas import conjugate
+from tailrace_tensors._operands import integers
 from tailrace_tensors._overloads import overloadable
 from tailrace_tensors._values.tensors import Tensor, convert_to_tensor
 
@@ -84,7 +82,7 @@ def _as_matrix(x: Tensor, axes: Any, inner_first: bool) -> tuple[Tensor, list[An
     free = [axis for axis in range(len(sizes)) if axis not in inner]
     groups = (inner, free) if inner_first else (free, inner)
     shape = [math.prod(sizes[axis] for axis in group) for group in groups]
-    ordered = ops.Transpose(x, shape_of(groups[0] + groups[1]))
+    ordered = ops.Transpose(x, integers(groups[0] + groups[1]))
     return ops.Reshape(ordered, shape), [sizes[axis] for axis in free]
 
 
@@ -101,7 +99,7 @@ def tensordot(a: Any, b: Any, axes: Any, name: str | None = None) -> Tensor:
     if len(axes) != 2 or np.size(axes[0]) != np.size(axes[1]):
         raise ValueError(f"`axes` must be a number or two lists of one length, but is {axes}.")
     (a, rows), (b, columns) = _as_matrix(a, axes[0], False), _as_matrix(b, axes[1], True)
-    return ops.Reshape(ops.MatMul(a, b), shape_of(rows + columns))
+    return ops.Reshape(ops.MatMul(a, b), integers(rows + columns))
 
 
 def _contract_cheapest(terms: list[str], operands: list[Tensor], output: str) -> None:

@@ -8,10 +8,8 @@ from typing import Any
 from tailrace_formats import dtypes
 from tailrace_tensors import _ops as ops
 from tailrace_tensors._core.shapes import dimensions
-from tailrace_tensors._formulas import (
-    cast,
-    conjugate,
-)
+from tailrace_tensors._formulas import conjugate
+from tailrace_tensors._operands import as_type
 from tailrace_tensors._values.tensors import Tensor, convert_to_tensor
 from tailrace_tensors.linalg._factorizations import rounding_error, rows_in_order, svd, unit_lower
 from tailrace_tensors.linalg._matrices import diag_part, eye, matrix_transpose
@@ -33,9 +31,11 @@ def pinv(a: Any, rcond: Any = None, validate_args: bool = False, name: str | Non
     """The pseudo-inverse. Singular values up to `rcond` times the greatest count as 0."""
     a = convert_to_tensor(a)
     s, u, v = svd(a)
-    rcond = 10 * rounding_error(dimensions(a), a.dtype) if rcond is None else cast(rcond, s.dtype)
+    rcond = (
+        10 * rounding_error(dimensions(a), a.dtype) if rcond is None else as_type(rcond, s.dtype)
+    )
     s = ops.SelectV2(s > (rcond * ops.Max(s, -1))[..., None], s, math.inf)
-    return matmul(v * cast(1 / s, a.dtype)[..., None, :], u, adjoint_b=True)
+    return matmul(v * as_type(1 / s, a.dtype)[..., None, :], u, adjoint_b=True)
 
 
 def solve(matrix: Any, rhs: Any, adjoint: bool = False, name: str | None = None) -> Tensor:
@@ -49,7 +49,7 @@ def lstsq(
     matrix: Any, rhs: Any, l2_regularizer: Any = 0.0, fast: bool = True, name: str | None = None
 ) -> Tensor:
     """The least-squares solution. `fast` needs full rank; without it, nothing is regularized."""
-    return ops.MatrixSolveLs(matrix, rhs, cast(l2_regularizer, dtypes.float64), fast=fast)
+    return ops.MatrixSolveLs(matrix, rhs, as_type(l2_regularizer, dtypes.float64), fast=fast)
 
 
 def triangular_solve(

@@ -7,7 +7,8 @@ from typing import Any
 
 from tailrace_formats import dtypes
 from tailrace_tensors import _ops as ops
-from tailrace_tensors._operands import as_type, map_values
+from tailrace_tensors._operands import as_type
+from tailrace_tensors._values.composites import map_values
 from tailrace_tensors._values.tensors import Tensor, convert_to_tensor
 from tailrace_tensors.lookup._initializers import Initializer, Typed
 

@@ -5,8 +5,10 @@ from __future__ import annotations
 from typing import Any
 
 from tailrace_formats import dtypes
+from tailrace_tensors import _formulas
 from tailrace_tensors import _ops as ops
-from tailrace_tensors._formulas import adopt, binary, cast, operand
+from tailrace_tensors._factories import adopt, binary
+from tailrace_tensors._operands import as_type, operand
 from tailrace_tensors._overloads import overloadable
 from tailrace_tensors._values.indexed_slices import IndexedSlices
 from tailrace_tensors._values.tensors import Tensor, convert_to_tensor
@@ -62,7 +64,7 @@ def truediv(x: Any, y: Any, name: str | None = None) -> Tensor:
         raise TypeError(f"`x` and `y` must share a dtype, but are {x.dtype!r} and {y.dtype!r}.")
     if x.dtype.is_integer:
         dtype = dtypes.float32 if x.dtype.size <= 2 else dtypes.float64
-        x, y = cast(x, dtype), cast(y, dtype)
+        x, y = as_type(x, dtype), as_type(y, dtype)
     return ops.RealDiv(x, y)
 
 
@@ -73,7 +75,7 @@ def divide(x: Any, y: Any, name: str | None = None) -> Tensor:
 
 def logical_xor(x: Any, y: Any, name: str = "LogicalXor") -> Tensor:
     """Where just one is true."""
-    return ops.LogicalAnd(ops.LogicalOr(x, y), ops.LogicalNot(ops.LogicalAnd(x, y)))
+    return _formulas.logical_xor(x, y)
 
 
 def atan2(y: Any, x: Any, name: str | None = None) -> Tensor:

@@ -9,7 +9,9 @@ import numpy as np
 
 from tailrace_formats import dtypes
 from tailrace_tensors import _ops as ops
-from tailrace_tensors._formulas import cast, conjugate, named, real_part
+from tailrace_tensors._factories import named
+from tailrace_tensors._formulas import conjugate, real_part
+from tailrace_tensors._operands import as_type
 from tailrace_tensors._overloads import overloadable
 from tailrace_tensors._values.tensors import Tensor, convert_to_tensor
 
@@ -128,15 +130,15 @@ def count_nonzero(
 ) -> Tensor:
     """How many elements are not 0, False or the empty string."""
     x = convert_to_tensor(input)
-    counts = cast(ops.NotEqual(x, ops.ZerosLike(x)), dtypes.int64)
-    return cast(reduce_sum(counts, axis, bool(keepdims)), dtype)
+    counts = as_type(ops.NotEqual(x, ops.ZerosLike(x)), dtypes.int64)
+    return as_type(reduce_sum(counts, axis, bool(keepdims)), dtype)
 
 
 def zero_fraction(value: Any, name: str | None = None) -> Tensor:
     """The share of the elements that are 0, as float32. It is NaN if there are none."""
     size = ops.Size(convert_to_tensor(value), out_type=dtypes.int64)
     zeros = ops.Sub(size, count_nonzero(value))
-    return ops.RealDiv(cast(zeros, dtypes.float32), cast(size, dtypes.float32))
+    return ops.RealDiv(as_type(zeros, dtypes.float32), as_type(size, dtypes.float32))
 
 
 def lbeta(x: Any, name: str | None = None) -> Tensor:
@@ -152,4 +154,4 @@ def l2_normalize(
         raise ValueError("`dim` is an old name for `axis`: give only one of them.")
     x = convert_to_tensor(x)
     total = reduce_sum(_squared_magnitude(x), dim if axis is None else axis, True)
-    return ops.Mul(x, cast(ops.Rsqrt(ops.Maximum(total, epsilon)), x.dtype))
+    return ops.Mul(x, as_type(ops.Rsqrt(ops.Maximum(total, epsilon)), x.dtype))

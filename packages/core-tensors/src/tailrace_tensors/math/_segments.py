@@ -6,7 +6,9 @@ from typing import Any, Protocol
 
 from tailrace_formats import dtypes
 from tailrace_tensors import _ops as ops
-from tailrace_tensors._formulas import cast, ensure, named
+from tailrace_tensors._assertions import ensure
+from tailrace_tensors._factories import named
+from tailrace_tensors._operands import as_type
 from tailrace_tensors._overloads import overloadable
 from tailrace_tensors._values.tensors import Tensor, convert_to_tensor
 
@@ -57,7 +59,7 @@ unsorted_segment_sum = _unsorted("Sum", "sum")
 def _sums_and_sizes(data: Any, ids: Any, count: Any) -> tuple[Tensor, Tensor]:
     data, ids = convert_to_tensor(data), convert_to_tensor(ids)
     sums = ops.UnsortedSegmentSum(data, ids, count)
-    sizes = ops.UnsortedSegmentSum(cast(ops.OnesLike(ids), data.dtype), ids, count)
+    sizes = ops.UnsortedSegmentSum(as_type(ops.OnesLike(ids), data.dtype), ids, count)
     return sums, ops.Reshape(ops.Maximum(sizes, 1), [-1] + [1] * (sums.ndim - 1))
 
 
@@ -102,12 +104,12 @@ def bincount(
     if axis not in (None, 0, -1):
         raise ValueError(f"`axis` must be None, 0 or -1, but is {axis}.")
     weights = convert_to_tensor([], dtype) if weights is None else convert_to_tensor(weights)
-    arr = arr if arr.dtype.is_integer else cast(arr, dtypes.int32)
+    arr = arr if arr.dtype.is_integer else as_type(arr, dtypes.int32)
     size = _count_of_values(arr)
     if minlength is not None:
-        size = ops.Maximum(size, cast(minlength, arr.dtype))
+        size = ops.Maximum(size, as_type(minlength, arr.dtype))
     if maxlength is not None:
-        size = ops.Minimum(size, cast(maxlength, arr.dtype))
+        size = ops.Minimum(size, as_type(maxlength, arr.dtype))
     if not axis:
         arr, weights = ops.Reshape(arr, [-1]), ops.Reshape(weights, [-1])
     return ops.DenseBincount(arr, size, weights, binary_output=binary_output)
@@ -122,11 +124,11 @@ def confusion_matrix(
     name: str | None = None,
 ) -> Tensor:
     """How often each label (the row) was given each prediction (the column)."""
-    columns = [ops.Reshape(cast(x, dtypes.int64), [-1]) for x in (labels, predictions)]
+    columns = [ops.Reshape(as_type(x, dtypes.int64), [-1]) for x in (labels, predictions)]
     pairs = ops.Pack(columns, axis=1)
-    size = _count_of_values(pairs) if num_classes is None else cast(num_classes, dtypes.int64)
+    size = _count_of_values(pairs) if num_classes is None else as_type(num_classes, dtypes.int64)
     ensure(ops.GreaterEqual(pairs, 0), "Labels and predictions must not be negative.")
     ensure(ops.Less(pairs, size), "Labels and predictions must be below `num_classes`.")
     weights = ops.OnesLike(columns[0]) if weights is None else convert_to_tensor(weights)
     weights.shape.assert_is_compatible_with(columns[0].shape)
-    return ops.ScatterNd(pairs, cast(weights, dtype), ops.Pack([size, size]))
+    return ops.ScatterNd(pairs, as_type(weights, dtype), ops.Pack([size, size]))

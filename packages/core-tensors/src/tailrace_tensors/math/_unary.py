@@ -6,7 +6,9 @@ import math
 from typing import Any
 
 from tailrace_tensors import _ops as ops
-from tailrace_tensors._formulas import adopt, cast, conjugate, operand, real_part, unary
+from tailrace_tensors._factories import adopt, unary
+from tailrace_tensors._formulas import conjugate, real_part
+from tailrace_tensors._operands import as_type, operand
 from tailrace_tensors._values.tensors import Tensor
 
 __all__ = [
@@ -83,7 +85,7 @@ def angle(input: Any, name: str | None = None) -> Tensor:
     x = operand(input)
     if x.dtype.is_complex:
         return ops.Angle(x, Tout=x.dtype.real_dtype)
-    return ops.Mul(cast(ops.Less(x, 0), x.dtype), math.pi)
+    return ops.Mul(as_type(ops.Less(x, 0), x.dtype), math.pi)
 
 
 def conj(x: Any, name: str | None = None) -> Tensor:

@@ -1,6 +1,6 @@
 """`tf.math.special`: Bessel functions, and functions that integrals define."""
 
-from tailrace_tensors._formulas import adopt, unary
+from tailrace_tensors._factories import adopt, unary
 
 __all__ = [
     "bessel_i0", "bessel_i0e", "bessel_i1", "bessel_i1e", "bessel_j0", "bessel_j1", "bessel_k0",

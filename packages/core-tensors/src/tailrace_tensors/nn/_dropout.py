@@ -10,7 +10,7 @@ from typing import Any
 from tailrace_tensors import _ops as ops
 from tailrace_tensors import random
 from tailrace_tensors._core.shapes import dimensions
-from tailrace_tensors._operands import map_values
+from tailrace_tensors._values.composites import map_values
 from tailrace_tensors._values.tensors import Tensor, TensorLike, convert_to_tensor
 
 __all__ = ["dropout"]

@@ -8,7 +8,8 @@ from typing import Any
 from tailrace_formats import dtypes
 from tailrace_tensors import _ops as ops
 from tailrace_tensors._core.shapes import dimensions
-from tailrace_tensors._operands import as_type, map_values
+from tailrace_tensors._operands import as_type
+from tailrace_tensors._values.composites import map_values
 from tailrace_tensors._values.ragged import RaggedTensor
 from tailrace_tensors._values.sparse import SparseTensor
 from tailrace_tensors._values.tensors import Tensor, convert_to_tensor

@@ -9,8 +9,10 @@ from typing import Any
 import numpy as np
 
 from tailrace_tensors import _ops as ops
+from tailrace_tensors._assertions import ensure
 from tailrace_tensors._core.shapes import positive_axis
-from tailrace_tensors._values.partitions import as_type, ensure, largest
+from tailrace_tensors._operands import as_type
+from tailrace_tensors._values.partitions import largest
 from tailrace_tensors._values.ragged import RaggedTensor
 from tailrace_tensors.ragged._gathering import ungrouped
 from tailrace_tensors.ragged._rows import (

@@ -12,8 +12,9 @@ import numpy as np
 from tailrace_formats import dtypes
 from tailrace_tensors import _ops as ops
 from tailrace_tensors import nest
+from tailrace_tensors._operands import as_type
 from tailrace_tensors._values import tensors
-from tailrace_tensors._values.partitions import RowPartition, as_type, ensure_same_rows
+from tailrace_tensors._values.partitions import RowPartition, ensure_same_rows
 from tailrace_tensors._values.ragged import RaggedTensor
 from tailrace_tensors._values.sparse import SparseTensor
 from tailrace_tensors._values.tensors import Tensor, convert_to_tensor

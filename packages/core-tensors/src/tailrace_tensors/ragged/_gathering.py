@@ -6,8 +6,10 @@ from typing import Any
 
 from tailrace_formats import dtypes
 from tailrace_tensors import _ops as ops
+from tailrace_tensors._assertions import ensure
 from tailrace_tensors._core.shapes import positive_axis
-from tailrace_tensors._values.partitions import RowPartition, as_type, ensure, ensure_same_rows
+from tailrace_tensors._operands import as_type
+from tailrace_tensors._values.partitions import RowPartition, ensure_same_rows
 from tailrace_tensors._values.ragged import RaggedTensor
 from tailrace_tensors._values.ragged_factories import as_values, row_count
 from tailrace_tensors.ragged._broadcasting import elementwise

@@ -11,15 +11,11 @@ import numpy as np
 from tailrace_base import errors
 from tailrace_formats import dtypes
 from tailrace_tensors import _ops as ops
+from tailrace_tensors._assertions import ensure
 from tailrace_tensors._core.creation import zeros
 from tailrace_tensors._core.shapes import positive_axis
-from tailrace_tensors._values.partitions import (
-    RowPartition,
-    as_type,
-    count_to,
-    ensure,
-    ensure_same_rows,
-)
+from tailrace_tensors._operands import as_type
+from tailrace_tensors._values.partitions import RowPartition, count_to, ensure_same_rows
 from tailrace_tensors._values.ragged_factories import row_count
 from tailrace_tensors.ragged._rows import (
     align,
@@ -111,7 +107,7 @@ def tile(input: Any, multiples: Any, name: str | None = None) -> Any:
     x = input.with_values(tile(input.values, ops.ConcatV2([[1], times[2:]], 0)))
     rows = take(x, repeats(ops.Fill([row_count(x)], times[1])))
     length = None if x.uniform_row_length is None else x.uniform_row_length * times[1]
-    x = cut(rows.values, RowPartition(x.row_splits * times[1], length))
+    x = cut(rows.values, RowPartition(x.row_splits * times[1], uniform_row_length=length))
     return take(x, ops.Tile(count_to(x.nrows(), dtype), times[:1]))
 
 

@@ -15,9 +15,11 @@ import tailrace_tensors as tf
 from tailrace_formats import dtypes
 from tailrace_tensors import _ops as ops
 from tailrace_tensors import math
+from tailrace_tensors._assertions import ensure
 from tailrace_tensors._core.shapes import positive_axis
+from tailrace_tensors._operands import as_type
 from tailrace_tensors._overloads import UNARY_OPS, overload_for
-from tailrace_tensors._values.partitions import as_type, ensure, ensure_same_rows
+from tailrace_tensors._values.partitions import ensure_same_rows
 from tailrace_tensors._values.ragged import RaggedTensor
 from tailrace_tensors._values.ragged_factories import as_values
 from tailrace_tensors.ragged import _arithmetic, _gathering, _layout, _rows

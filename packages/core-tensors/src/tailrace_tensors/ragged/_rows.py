@@ -9,7 +9,8 @@ from typing import Any
 from tailrace_formats import DType, dtypes
 from tailrace_tensors import _ops as ops
 from tailrace_tensors._core.shapes import dimensions, positive_axis
-from tailrace_tensors._values.partitions import RowPartition, as_type
+from tailrace_tensors._operands import as_type
+from tailrace_tensors._values.partitions import RowPartition
 from tailrace_tensors._values.ragged import RaggedTensor
 from tailrace_tensors._values.ragged_factories import as_values, row_count
 from tailrace_tensors._values.tensors import convert_to_tensor
@@ -104,7 +105,8 @@ def take(x: Any, indices: Any) -> Any:
         OUTPUT_RAGGED_RANK=x.ragged_rank + rank_of(indices) - 1,
     )
     lengths = [None] * len(splits) + [p.uniform_row_length() for p in x._partitions]
-    return cut(values, *map(RowPartition, splits, lengths[len(lengths) - len(splits) :]))
+    pairs = zip(splits, lengths[len(lengths) - len(splits) :])
+    return cut(values, *(RowPartition(s, uniform_row_length=length) for s, length in pairs))
 
 
 def expand_dims(input: Any, axis: Any, name: str | None = None) -> Any:

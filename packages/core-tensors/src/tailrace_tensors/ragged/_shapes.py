@@ -10,8 +10,10 @@ import numpy as np
 
 from tailrace_formats import DType, dtypes
 from tailrace_tensors import _ops as ops
+from tailrace_tensors._assertions import ensure
 from tailrace_tensors._core.shapes import static_value
-from tailrace_tensors._values.partitions import RowPartition, as_type, ensure
+from tailrace_tensors._operands import as_type
+from tailrace_tensors._values.partitions import RowPartition
 from tailrace_tensors._values.ragged import RaggedTensor
 from tailrace_tensors._values.ragged_factories import as_values
 from tailrace_tensors._values.specs import CompositeTensor, TensorSpec, TypeSpec
@@ -186,5 +188,8 @@ class _Spec(TypeSpec):
     def _from_components(self, components: Sequence[Tensor]) -> DynamicRaggedShape:
         lengths = iter(components[1 + len(self.uniform) :])
         pairs = zip(components[1:], self.uniform)
-        partitions = [RowPartition(splits, next(lengths) if has else None) for splits, has in pairs]
+        partitions = [
+            RowPartition(splits, uniform_row_length=next(lengths) if has else None)
+            for splits, has in pairs
+        ]
         return DynamicRaggedShape(partitions, components[0], self.dtype)

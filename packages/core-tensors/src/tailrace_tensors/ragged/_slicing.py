@@ -6,7 +6,8 @@ from typing import Any
 
 from tailrace_tensors import _ops as ops
 from tailrace_tensors._core.shapes import static_value
-from tailrace_tensors._values.partitions import RowPartition, as_type, count_to
+from tailrace_tensors._operands import as_type
+from tailrace_tensors._values.partitions import RowPartition, count_to
 from tailrace_tensors._values.ragged_factories import row_count
 from tailrace_tensors.ragged._rows import cut, expand_dims, is_ragged, ranges, rank_of, take
 
@@ -55,7 +56,7 @@ def _row_range(x: Any, key: slice) -> Any:
     starts, limits = splits[:-1][key], splits[1:][key]
     splits = ops.ConcatV2([starts[:1], limits, splits[:1]], 0)[: row_count(limits) + 1]
     values = _row_range(x.values, slice(splits[0], splits[-1]))
-    return cut(values, RowPartition(splits - splits[0], x.uniform_row_length))
+    return cut(values, RowPartition(splits - splits[0], uniform_row_length=x.uniform_row_length))
 
 
 def _row(x: Any, key: Any) -> Any:
@@ -88,7 +89,7 @@ def _within_rows(x: Any, keys: list[Any]) -> Any:
         if length is not None:
             length = ops.Size(count_to(length, length.dtype)[key], out_type=length.dtype)
         splits = as_type(picked.row_splits, x.row_splits.dtype)
-        x = cut(take(x.values, picked.values), RowPartition(splits, length))
+        x = cut(take(x.values, picked.values), RowPartition(splits, uniform_row_length=length))
     return x.with_values(_within_rows(x.values, rest))
 
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 from typing import Any, Protocol
 
 from tailrace_tensors import _ops as ops
-from tailrace_tensors._formulas import named
+from tailrace_tensors._factories import named
 from tailrace_tensors.random._seeds import seed_attributes
 
 __all__ = [

@@ -8,7 +8,7 @@ import numpy as np
 
 from tailrace_formats import dtypes
 from tailrace_tensors import _ops as ops
-from tailrace_tensors._formulas import cast, shape_of
+from tailrace_tensors._operands import as_type, integers
 from tailrace_tensors._values.tensors import Tensor, convert_to_tensor
 from tailrace_tensors._values.variables import Variable
 from tailrace_tensors.random._operands import (
@@ -33,7 +33,7 @@ def _words(value: Any) -> Tensor:
         return convert_to_tensor(np.array(value % 2**64, np.uint64), dtypes.int64)
     if isinstance(value, (list, tuple)) and value:
         return ops.Pack([_words(item) for item in value])
-    return cast(value, dtypes.int64)
+    return as_type(value, dtypes.int64)
 
 
 def create_rng_state(seed: Any, alg: Any) -> Tensor:
@@ -117,10 +117,10 @@ class Generator:
 
     def skip(self, delta: Any) -> Tensor:
         """Move on as if `delta` values were drawn, and return the state from before."""
-        return ops.RngReadAndSkip(self.state.handle, self._alg, cast(delta, dtypes.uint64))
+        return ops.RngReadAndSkip(self.state.handle, self._alg, as_type(delta, dtypes.uint64))
 
     def _reserve(self, shape: Any) -> tuple[Tensor, tuple[Tensor, Tensor, int]]:
-        shape = shape_of(shape)
+        shape = integers(shape)
         state = ops.Bitcast(self.skip(ops.Prod(shape, 0)), type=dtypes.uint64)
         return shape, (state[2:], state[:2], self._alg)
 
@@ -174,7 +174,7 @@ class Generator:
         name: str | None = None,
     ) -> Tensor:
         """How many of `counts` trials succeed, each with the chance `probs`."""
-        inputs = (shape_of(shape), convert_to_tensor(counts), convert_to_tensor(probs))
+        inputs = (integers(shape), convert_to_tensor(counts), convert_to_tensor(probs))
         return ops.StatefulRandomBinomial(self.state.handle, self._alg, *inputs, dtype=dtype)
 
     def make_seeds(self, count: Any = 1) -> Tensor:

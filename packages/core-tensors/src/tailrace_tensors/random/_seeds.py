@@ -23,7 +23,7 @@ def set_seed(seed: Any) -> None:
     global _global_seed
     _global_seed = None if seed is None else int(seed)
     _op_seeds.seed(_global_seed)
-    _dispatch.reset()
+    _dispatch.restart_sequences()
 
 
 def seed_attributes(seed: Any) -> dict[str, int]:
@@ -32,4 +32,5 @@ def seed_attributes(seed: Any) -> dict[str, int]:
         return {}
     first = (_DEFAULT_SEED if _global_seed is None else _global_seed) % _LIMIT
     second = (_op_seeds.randint(0, _LIMIT) if seed is None else int(seed)) % _LIMIT
-    return {"seed": first, "seed2": second if first or second else _LIMIT}
+    second = second if first or second else _LIMIT
+    return {"seed": first, "seed2": _dispatch.SingleUseSeed(second) if seed is None else second}

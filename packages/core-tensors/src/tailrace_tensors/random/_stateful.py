@@ -6,7 +6,7 @@ from typing import Any
 
 from tailrace_formats import dtypes
 from tailrace_tensors import _ops as ops
-from tailrace_tensors._formulas import shape_of
+from tailrace_tensors._operands import integers
 from tailrace_tensors._values.tensors import Tensor, convert_to_tensor
 from tailrace_tensors.random._operands import (
     integer_bounds,
@@ -28,7 +28,7 @@ def uniform(
     name: str | None = None,
 ) -> Tensor:
     """Values spread evenly over [minval, maxval). For floats, `maxval` is 1 by default."""
-    shape, dtype = shape_of(shape), dtypes.as_dtype(dtype)
+    shape, dtype = integers(shape), dtypes.as_dtype(dtype)
     if dtype.is_integer:
         bounds = integer_bounds(minval, maxval, dtype)
         return ops.RandomUniformInt(shape, *bounds, **seed_attributes(seed))
@@ -44,7 +44,7 @@ def normal(
     name: str | None = None,
 ) -> Tensor:
     """Normally distributed values."""
-    standard = ops.RandomStandardNormal(shape_of(shape), dtype=dtype, **seed_attributes(seed))
+    standard = ops.RandomStandardNormal(integers(shape), dtype=dtype, **seed_attributes(seed))
     return scaled(standard, mean, stddev)
 
 
@@ -57,7 +57,7 @@ def truncated_normal(
     name: str | None = None,
 ) -> Tensor:
     """Normally distributed values, without those over two deviations from the mean."""
-    standard = ops.TruncatedNormal(shape_of(shape), dtype=dtype, **seed_attributes(seed))
+    standard = ops.TruncatedNormal(integers(shape), dtype=dtype, **seed_attributes(seed))
     return scaled(standard, mean, stddev)
 
 
@@ -72,7 +72,7 @@ def gamma(
     """`shape` gamma values for each pair of a concentration, `alpha`, and a rate, `beta`."""
     alpha, beta = (convert_to_tensor(x, dtype) for x in (alpha, 1 if beta is None else beta))
     alpha = ops.AddV2(alpha, ops.ZerosLike(beta))
-    return with_rate(ops.RandomGamma(shape_of(shape), alpha, **seed_attributes(seed)), beta)
+    return with_rate(ops.RandomGamma(integers(shape), alpha, **seed_attributes(seed)), beta)
 
 
 def poisson(
@@ -83,7 +83,7 @@ def poisson(
     name: str | None = None,
 ) -> Tensor:
     """`shape` Poisson counts for each rate in `lam`."""
-    return ops.RandomPoissonV2(shape_of(shape), lam, dtype=dtype, **seed_attributes(seed))
+    return ops.RandomPoissonV2(integers(shape), lam, dtype=dtype, **seed_attributes(seed))
 
 
 def categorical(

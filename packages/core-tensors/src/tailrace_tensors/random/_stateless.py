@@ -6,7 +6,7 @@ from typing import Any
 
 from tailrace_formats import dtypes
 from tailrace_tensors import _ops as ops
-from tailrace_tensors._formulas import shape_of
+from tailrace_tensors._operands import integers
 from tailrace_tensors._values.tensors import Tensor, convert_to_tensor
 from tailrace_tensors.random._operands import (
     algorithm_number,
@@ -38,7 +38,7 @@ def stateless_uniform(
     alg: Any = "auto_select",
 ) -> Tensor:
     """Values spread evenly over [minval, maxval). With both None, integers take any value."""
-    return keyed_uniform(shape_of(shape), keyed(seed, alg), minval, maxval, dtype)
+    return keyed_uniform(integers(shape), keyed(seed, alg), minval, maxval, dtype)
 
 
 def stateless_normal(
@@ -51,7 +51,7 @@ def stateless_normal(
     alg: Any = "auto_select",
 ) -> Tensor:
     """Normally distributed values."""
-    standard = ops.StatelessRandomNormalV2(shape_of(shape), *keyed(seed, alg), dtype=dtype)
+    standard = ops.StatelessRandomNormalV2(integers(shape), *keyed(seed, alg), dtype=dtype)
     return scaled(standard, mean, stddev)
 
 
@@ -65,7 +65,7 @@ def stateless_truncated_normal(
     alg: Any = "auto_select",
 ) -> Tensor:
     """Normally distributed values, without those over two deviations from the mean."""
-    standard = ops.StatelessTruncatedNormalV2(shape_of(shape), *keyed(seed, alg), dtype=dtype)
+    standard = ops.StatelessTruncatedNormalV2(integers(shape), *keyed(seed, alg), dtype=dtype)
     return scaled(standard, mean, stddev)
 
 
@@ -80,7 +80,7 @@ def stateless_parameterized_truncated_normal(
 ) -> Tensor:
     """Normally distributed values, without those outside [minvals, maxvals]."""
     settings = (means, stddevs, minvals, maxvals)
-    return ops.StatelessParameterizedTruncatedNormal(shape_of(shape), seed, *settings)
+    return ops.StatelessParameterizedTruncatedNormal(integers(shape), seed, *settings)
 
 
 def stateless_gamma(
@@ -94,7 +94,7 @@ def stateless_gamma(
     """Gamma values of concentration `alpha` and rate `beta`, whose shapes end `shape`."""
     alpha, beta = (convert_to_tensor(x, dtype) for x in (alpha, 1 if beta is None else beta))
     alpha = ops.AddV2(alpha, ops.ZerosLike(beta))
-    standard = ops.StatelessRandomGammaV3(shape_of(shape), *keyed(seed, None), alpha)
+    standard = ops.StatelessRandomGammaV3(integers(shape), *keyed(seed, None), alpha)
     return with_rate(standard, beta)
 
 
@@ -102,7 +102,7 @@ def stateless_poisson(
     shape: Any, seed: Any, lam: Any, dtype: Any = dtypes.int32, name: str | None = None
 ) -> Tensor:
     """Poisson counts for the rates `lam`, whose shape ends `shape`."""
-    return ops.StatelessRandomPoisson(shape_of(shape), seed, lam, dtype=dtype)
+    return ops.StatelessRandomPoisson(integers(shape), seed, lam, dtype=dtype)
 
 
 def stateless_binomial(
@@ -115,7 +115,7 @@ def stateless_binomial(
 ) -> Tensor:
     """How many of `counts` trials succeed, each with the chance `probs`."""
     probs = convert_to_tensor(probs, dtype_hint=dtypes.float32)
-    return ops.StatelessRandomBinomial(shape_of(shape), seed, counts, probs, dtype=output_dtype)
+    return ops.StatelessRandomBinomial(integers(shape), seed, counts, probs, dtype=output_dtype)
 
 
 def stateless_categorical(

@@ -6,13 +6,9 @@ import math
 from typing import Any
 
 from tailrace_tensors import _ops as ops
-from tailrace_tensors._core.shapes import dimensions
-from tailrace_tensors._formulas import (
-    cast,
-    real_part,
-    size_of,
-    to_complex,
-)
+from tailrace_tensors._core.shapes import dimensions, size_of
+from tailrace_tensors._formulas import real_part, to_complex
+from tailrace_tensors._operands import as_type
 from tailrace_tensors._values.tensors import Tensor, convert_to_tensor
 from tailrace_tensors.signal._fourier import irfft, resized, rfft
 
@@ -38,13 +34,13 @@ def dct(
     size, least = dimensions(x)[-1] if n is None else size_of(n), 2 if type == 1 else 1
     if isinstance(size, int) and size < least:
         raise ValueError(f"Type {type} needs a length of at least {least}, but got {size}.")
-    x, length = x if n is None else resized(x, [size]), cast(size, x.dtype)
+    x, length = x if n is None else resized(x, [size]), as_type(size, x.dtype)
     if type == 1:
         return real_part(rfft(ops.ConcatV2([x, x[..., -2:0:-1]], -1)))
     if type == 4:
         result = dct(x, 2, 2 * size)[..., 1::2]
         return result * ops.Rsqrt(2 * length) if norm else result
-    k = cast(ops.Range(0, size, 1), x.dtype)
+    k = as_type(ops.Range(0, size, 1), x.dtype)
     twiddles = 2 * ops.Exp(to_complex(ops.ZerosLike(k), k * (math.pi / 2) / length))
     weights = ops.Rsqrt(
         ops.SelectV2(k > 0, 2 * length, 4 * length)
@@ -53,7 +49,7 @@ def dct(
         result = real_part(rfft(x, [2 * size])[..., :size] * ops.Conj(twiddles))
         return result * weights if norm else result
     x = x / (2 * weights) if norm else x * length
-    return irfft(twiddles * cast(x, twiddles.dtype), [2 * size])[..., :size]
+    return irfft(twiddles * as_type(x, twiddles.dtype), [2 * size])[..., :size]
 
 
 def idct(

@@ -10,16 +10,9 @@ import numpy as np
 
 from tailrace_formats import DType, dtypes
 from tailrace_tensors import _ops as ops
-from tailrace_tensors._core.shapes import dimensions
-from tailrace_tensors._formulas import (
-    adopt,
-    cast,
-    larger,
-    named,
-    of_input,
-    shape_of,
-    size_of,
-)
+from tailrace_tensors._core.shapes import dimensions, larger, size_of
+from tailrace_tensors._factories import adopt, named, of_input
+from tailrace_tensors._operands import as_type, integers
 from tailrace_tensors._values.tensors import Tensor, convert_to_tensor
 
 __all__ = [
@@ -79,7 +72,7 @@ def _prepared(
         sizes = [dimensions(x)[axis] for axis in axes]
         lengths = [*sizes[:-1], larger(2 * sizes[-1] - 2, 0) if kind == "IR" else sizes[-1]]
     else:
-        lengths = [size_of(n) for n in ops.Unpack(shape_of(fft_length), num=len(axes))]
+        lengths = [size_of(n) for n in ops.Unpack(integers(fft_length), num=len(axes))]
     needed = [*lengths[:-1], lengths[-1] // 2 + 1] if kind == "IR" else lengths
     if fft_length is not None and x.shape.num_elements() != 0:
         x = resized(x, needed, axes)
@@ -115,7 +108,7 @@ def _general(kind: str, doc: str) -> _General:
         result = getattr(ops, f"{kind}FFTND")(x, lengths, axes, **attrs)
         if not (power := _NORMS[norm] * (1 if "I" in kind else -1)):
             return result
-        return result * cast(cast(math.prod(lengths), dtypes.float64) ** power, result.dtype)
+        return result * as_type(as_type(math.prod(lengths), dtypes.float64) ** power, result.dtype)
 
     return named(function, f"{kind.lower()}fftnd", doc)
 

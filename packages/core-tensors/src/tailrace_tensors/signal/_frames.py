@@ -8,14 +8,9 @@ from typing import Any
 
 from tailrace_formats import dtypes
 from tailrace_tensors import _ops as ops
-from tailrace_tensors._core.shapes import dimensions, positive_axis
-from tailrace_tensors._formulas import (
-    cast,
-    ensure,
-    larger,
-    shape_of,
-    size_of,
-)
+from tailrace_tensors._assertions import ensure
+from tailrace_tensors._core.shapes import dimensions, larger, positive_axis, size_of
+from tailrace_tensors._operands import as_type, integers
 from tailrace_tensors._values.tensors import Tensor, convert_to_tensor
 from tailrace_tensors.signal._cosine import dct
 from tailrace_tensors.signal._fourier import irfft, resized, rfft
@@ -76,9 +71,9 @@ def _windowed(frames: Tensor, window_fn: Window | None, otherwise: float = 1) ->
 def _fft_length(fft_length: Any, frame_length: Any) -> list[Any]:
     """The length given, or else the least power of 2 that holds a frame."""
     if fft_length is not None:
-        return [ops.Reshape(fft_length, shape_of([]))]
-    bits = ops.Ceil(ops.Log(cast(frame_length, dtypes.float64) - 0.25) / math.log(2))
-    return [cast(2**bits, dtypes.int32)]
+        return [ops.Reshape(fft_length, integers([]))]
+    bits = ops.Ceil(ops.Log(as_type(frame_length, dtypes.float64) - 0.25) / math.log(2))
+    return [as_type(2**bits, dtypes.int32)]
 
 
 def stft(
@@ -148,6 +143,6 @@ def inverse_mdct(
     """The signal for an `mdct`, but for half a frame at each end."""
     folded = dct(mdcts, 4, norm=norm)
     half = dimensions(folded)[-1]
-    a, b = ops.Split(-1, folded if norm else folded / cast(2 * half, folded.dtype), num_split=2)
+    a, b = ops.Split(-1, folded if norm else folded / as_type(2 * half, folded.dtype), num_split=2)
     frames = ops.ConcatV2([b, -b[..., ::-1], -a[..., ::-1], -a], -1)
     return overlap_and_add(_windowed(frames, window_fn, math.sqrt(0.5)), half)

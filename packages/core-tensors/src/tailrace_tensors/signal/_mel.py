@@ -7,11 +7,8 @@ from typing import Any
 
 from tailrace_formats import dtypes
 from tailrace_tensors import _ops as ops
-from tailrace_tensors._core.shapes import dimensions, static_value
-from tailrace_tensors._formulas import (
-    cast,
-    size_of,
-)
+from tailrace_tensors._core.shapes import dimensions, size_of, static_value
+from tailrace_tensors._operands import as_type
 from tailrace_tensors._values.tensors import Tensor
 from tailrace_tensors.signal._cosine import dct
 
@@ -19,7 +16,7 @@ __all__ = ["linear_to_mel_weight_matrix", "mfccs_from_log_mel_spectrograms"]
 
 
 def _mel(hertz: Any) -> Tensor:
-    return 1127 * ops.Log1p(cast(hertz, dtypes.float64) / 700)
+    return 1127 * ops.Log1p(as_type(hertz, dtypes.float64) / 700)
 
 
 def linear_to_mel_weight_matrix(
@@ -32,7 +29,7 @@ def linear_to_mel_weight_matrix(
     name: str | None = None,
 ) -> Tensor:
     """The matrix that takes a spectrogram to mel bands. Each column is a triangle."""
-    nyquist = cast(sample_rate, dtypes.float64) / 2
+    nyquist = as_type(sample_rate, dtypes.float64) / 2
     limit = static_value(nyquist)
     if not 0 <= lower_edge_hertz < upper_edge_hertz <= (math.inf if limit is None else limit):
         raise ValueError(
@@ -45,10 +42,10 @@ def linear_to_mel_weight_matrix(
     edges = ops.LinSpace(_mel(lower_edge_hertz), _mel(upper_edge_hertz), num_mel_bins + 2)
     low, middle, high = edges[:-2], edges[1:-1], edges[2:]
     slopes = ops.Minimum((bins - low) / (middle - low), (high - bins) / (high - middle))
-    return cast(ops.Maximum(slopes, 0), dtype)
+    return as_type(ops.Maximum(slopes, 0), dtype)
 
 
 def mfccs_from_log_mel_spectrograms(log_mel_spectrograms: Any, name: str | None = None) -> Tensor:
     """All the mel-frequency cepstral coefficients, scaled as in HTK."""
     result = dct(log_mel_spectrograms)
-    return result * ops.Rsqrt(2 * cast(dimensions(result)[-1], result.dtype))
+    return result * ops.Rsqrt(2 * as_type(dimensions(result)[-1], result.dtype))

@@ -7,9 +7,7 @@ from typing import Any
 
 from tailrace_formats import dtypes
 from tailrace_tensors import _ops as ops
-from tailrace_tensors._formulas import (
-    cast,
-)
+from tailrace_tensors._operands import as_type
 from tailrace_tensors._values.tensors import Tensor, convert_to_tensor
 
 __all__ = [
@@ -24,13 +22,13 @@ def _places(window_length: Any, dtype: Any) -> tuple[Tensor, Tensor]:
         raise ValueError(f"A window's dtype must be a float, but is {dtype!r}.")
     length = convert_to_tensor(window_length, dtypes.int32)
     length.shape.assert_is_compatible_with([])
-    return cast(ops.Range(0, length, 1), dtype), cast(length, dtype)
+    return as_type(ops.Range(0, length, 1), dtype), as_type(length, dtype)
 
 
 def _raised_cosine(window_length: Any, periodic: Any, dtype: Any, middle: float) -> Tensor:
     places, length = _places(window_length, dtype)
     # As in TensorFlow, a window of odd length is symmetric whatever `periodic` says.
-    period = ops.Maximum(length + cast(periodic, dtype) * (1 - length % 2) - 1, 1)
+    period = ops.Maximum(length + as_type(periodic, dtype) * (1 - length % 2) - 1, 1)
     window = middle - (1 - middle) * ops.Cos(2 * math.pi * places / period)
     return ops.SelectV2(length > 1, window, 1)
 
@@ -54,7 +52,7 @@ def kaiser_window(
 ) -> Tensor:
     """Kaiser's window, which narrows as `beta` grows."""
     places, length = _places(window_length, dtype)
-    beta, half = cast(beta, dtype), (length - 1) / 2
+    beta, half = as_type(beta, dtype), (length - 1) / 2
     x = beta * ops.Sqrt(1 - ops.Square(ops.DivNoNan(places - half, half)))
     return ops.Exp(x - beta) * ops.BesselI0e(x) / ops.BesselI0e(beta)
 

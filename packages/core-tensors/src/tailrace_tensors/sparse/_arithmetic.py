@@ -8,10 +8,11 @@ from typing import Any
 from tailrace_formats import dtypes
 from tailrace_tensors import _ops as ops
 from tailrace_tensors import nest
-from tailrace_tensors._values.partitions import as_type, count_to
+from tailrace_tensors._operands import as_type
+from tailrace_tensors._values.composites import parts
+from tailrace_tensors._values.partitions import count_to
 from tailrace_tensors._values.sparse import SparseTensor
 from tailrace_tensors._values.tensors import Tensor, convert_to_tensor
-from tailrace_tensors.sparse._layout import parts
 
 
 def add(a: Any, b: Any, threshold: Any = 0) -> Any:

@@ -9,11 +9,13 @@ import numpy as np
 
 from tailrace_formats import dtypes
 from tailrace_tensors import _ops as ops
-from tailrace_tensors._values.partitions import as_type, ensure, ensure_same_rows
+from tailrace_tensors._assertions import ensure
+from tailrace_tensors._operands import as_type
+from tailrace_tensors._values.composites import parts
+from tailrace_tensors._values.partitions import ensure_same_rows
 from tailrace_tensors._values.ragged import RaggedTensor
 from tailrace_tensors._values.sparse import SparseTensor
 from tailrace_tensors._values.tensors import Tensor, convert_to_tensor
-from tailrace_tensors.sparse._layout import parts
 
 DEFAULT_HASH_KEY = 0xDECAFCAFFE
 

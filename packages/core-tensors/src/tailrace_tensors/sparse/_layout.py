@@ -9,17 +9,13 @@ import numpy as np
 
 from tailrace_formats import dtypes
 from tailrace_tensors import _ops as ops
+from tailrace_tensors._assertions import ensure
 from tailrace_tensors._core.shapes import positive_axis, static_value
-from tailrace_tensors._values.partitions import as_type, count_to, ensure
+from tailrace_tensors._operands import as_type
+from tailrace_tensors._values.composites import parts
+from tailrace_tensors._values.partitions import count_to
 from tailrace_tensors._values.sparse import SparseTensor
 from tailrace_tensors._values.tensors import Tensor, convert_to_tensor
-
-
-def parts(sp_input: Any) -> tuple[Tensor, Tensor, Tensor]:
-    """The indices, values and dense shape of what must be a sparse tensor."""
-    if not isinstance(sp_input, SparseTensor):
-        raise TypeError(f"A SparseTensor is needed, but got {type(sp_input).__name__}.")
-    return sp_input._parts
 
 
 def _int64(value: Any) -> Tensor:

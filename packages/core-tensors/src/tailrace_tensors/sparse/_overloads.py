@@ -7,8 +7,8 @@ from typing import Any
 
 from tailrace_formats import dtypes
 from tailrace_tensors import _ops as ops
+from tailrace_tensors._operands import as_type
 from tailrace_tensors._overloads import UNARY_OPS, overload_for
-from tailrace_tensors._values.partitions import as_type
 from tailrace_tensors._values.sparse import SparseTensor
 from tailrace_tensors.sparse._arithmetic import map_values
 from tailrace_tensors.sparse._features import dense_bincount

@@ -11,13 +11,10 @@ from typing import Any
 
 from tailrace_formats import DType, dtypes
 from tailrace_tensors import _ops as ops
+from tailrace_tensors._assertions import ensure
 from tailrace_tensors._core.shapes import dimensions
-from tailrace_tensors._formulas import (
-    cast,
-    ensure,
-    real_part,
-    shape_of,
-)
+from tailrace_tensors._formulas import real_part
+from tailrace_tensors._operands import as_type, integers
 from tailrace_tensors._values.shapes import TensorShape
 from tailrace_tensors._values.tensors import Tensor, convert_to_tensor
 from tailrace_tensors._values.variables import Variable
@@ -61,9 +58,9 @@ def with_batch(x: Any, batch: Sequence[Any], rank: int = 2) -> Tensor:
 
 def _kinds() -> Any:
     """The package of all the operators, which imports this module and so is imported late."""
-    from tailrace_tensors.linalg import _operators
+    from tailrace_tensors import linalg
 
-    return _operators
+    return linalg
 
 
 class LinearOperator:
@@ -147,7 +144,7 @@ class LinearOperator:
 
     def shape_tensor(self, name: str = "shape_tensor") -> Tensor:
         """`shape` as a tensor."""
-        return shape_of(self._dimensions())
+        return integers(self._dimensions())
 
     def batch_shape_tensor(self, name: str = "batch_shape_tensor") -> Tensor:
         """`batch_shape` as a tensor."""
@@ -256,7 +253,7 @@ class LinearOperator:
         return ()
 
     def _determinant(self) -> Tensor:
-        factors = [op.determinant() ** cast(n, self.dtype) for op, n in self._powers()]
+        factors = [op.determinant() ** as_type(n, self.dtype) for op, n in self._powers()]
         return functools.reduce(ops.Mul, factors) if factors else det(self._to_dense())
 
     def determinant(self, name: str = "det") -> Tensor:
@@ -265,7 +262,7 @@ class LinearOperator:
         return self._determinant()
 
     def _log_abs_determinant(self) -> Tensor:
-        terms = [op.log_abs_determinant() * cast(n, self.dtype) for op, n in self._powers()]
+        terms = [op.log_abs_determinant() * as_type(n, self.dtype) for op, n in self._powers()]
         return functools.reduce(ops.AddV2, terms) if terms else slogdet(self._to_dense())[1]
 
     def log_abs_determinant(self, name: str = "log_abs_det") -> Tensor:

@@ -11,10 +11,8 @@ import numpy as np
 
 from tailrace_tensors import _ops as ops
 from tailrace_tensors._core.shapes import dimensions
-from tailrace_tensors._formulas import (
-    conjugate,
-    shape_of,
-)
+from tailrace_tensors._formulas import conjugate
+from tailrace_tensors._operands import integers
 from tailrace_tensors._values.tensors import Tensor, convert_to_tensor
 from tailrace_tensors.linalg._factorizations import (
     broadcast,
@@ -234,7 +232,7 @@ class _Blocks(_Product):
 
     def _split(self, x: Tensor, axis: int) -> list[Tensor]:
         sizes = _along(self._diagonal(), axis)
-        return ops.SplitV(x, shape_of(sizes), -2, num_split=len(sizes))
+        return ops.SplitV(x, integers(sizes), -2, num_split=len(sizes))
 
     def _joined(self, parts: Sequence[Any], rank: int = 2) -> Tensor:
         batch = broadcast(*(dimensions(part)[:-rank] for part in parts), self._sizes[:-2])

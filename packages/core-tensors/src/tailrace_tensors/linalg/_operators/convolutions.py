@@ -8,14 +8,10 @@ from typing import Any
 
 from tailrace_formats import DType, dtypes
 from tailrace_tensors import _ops as ops
+from tailrace_tensors._assertions import ensure
 from tailrace_tensors._core.shapes import dimensions
-from tailrace_tensors._formulas import (
-    cast,
-    conjugate,
-    ensure,
-    real_part,
-    shape_of,
-)
+from tailrace_tensors._formulas import conjugate, real_part
+from tailrace_tensors._operands import as_type, integers
 from tailrace_tensors._values.shapes import TensorShape
 from tailrace_tensors._values.tensors import Tensor
 from tailrace_tensors.linalg._factorizations import (
@@ -33,11 +29,13 @@ __all__ = [
 
 
 def _complex(x: Any) -> Tensor:
-    return cast(x, dtypes.complex128 if x.dtype.real_dtype is dtypes.float64 else dtypes.complex64)
+    return as_type(
+        x, dtypes.complex128 if x.dtype.real_dtype is dtypes.float64 else dtypes.complex64
+    )
 
 
 def _in_dtype(x: Tensor, dtype: DType) -> Tensor:
-    return cast(x if dtype.is_complex else real_part(x), dtype)
+    return as_type(x if dtype.is_complex else real_part(x), dtype)
 
 
 class LinearOperatorCirculant(LinearOperator):
@@ -74,7 +72,7 @@ class LinearOperatorCirculant(LinearOperator):
 
     def block_shape_tensor(self) -> Tensor:
         """`block_shape` as a tensor."""
-        return shape_of(self._block)
+        return integers(self._block)
 
     def _transform(self, op: str, x: Any) -> Tensor:
         return getattr(ops, f"{op}{self.block_depth}D".removesuffix("1D"))(_complex(x))
@@ -99,7 +97,7 @@ class LinearOperatorCirculant(LinearOperator):
         grids = self._transform(
             "FFT", ops.Reshape(matrix_transpose(x), [*batch, columns, *self._block])
         )
-        spectrum = ops.ExpandDims(cast(self.spectrum, grids.dtype), -self.block_depth - 1)
+        spectrum = ops.ExpandDims(as_type(self.spectrum, grids.dtype), -self.block_depth - 1)
         grids = self._transform("IFFT", apply(grids, conjugate(spectrum) if adjoint else spectrum))
         return _in_dtype(matrix_transpose(self._flat(grids)), self.dtype)
 
@@ -123,7 +121,7 @@ class LinearOperatorCirculant(LinearOperator):
         return _in_dtype(ops.Prod(self._eigvals(), -1), self.dtype)
 
     def _log_abs_determinant(self) -> Tensor:
-        return cast(ops.Sum(ops.Log(self._singular_values()), -1), self.dtype)
+        return as_type(ops.Sum(ops.Log(self._singular_values()), -1), self.dtype)
 
 
 class LinearOperatorCirculant2D(LinearOperatorCirculant):

@@ -8,15 +8,10 @@ import numpy as np
 
 from tailrace_formats import dtypes
 from tailrace_tensors import _ops as ops
-from tailrace_tensors._core.shapes import dimensions, static_value
-from tailrace_tensors._formulas import (
-    cast,
-    conjugate,
-    ensure,
-    real_part,
-    shape_of,
-    size_of,
-)
+from tailrace_tensors._assertions import ensure
+from tailrace_tensors._core.shapes import dimensions, size_of, static_value
+from tailrace_tensors._formulas import conjugate, real_part
+from tailrace_tensors._operands import as_type
 from tailrace_tensors._values.shapes import TensorShape
 from tailrace_tensors._values.tensors import Tensor, convert_to_tensor
 from tailrace_tensors.linalg._factorizations import (
@@ -73,7 +68,7 @@ class _Triangular(LinearOperator):
         return ops.Prod(self._diag_part(), -1)
 
     def _log_abs_determinant(self) -> Tensor:
-        return cast(ops.Sum(ops.Log(magnitude(self._diag_part())), -1), self.dtype)
+        return as_type(ops.Sum(ops.Log(magnitude(self._diag_part())), -1), self.dtype)
 
     def assert_non_singular(self, name: str = "assert_non_singular") -> None:
         ensure(self._diag_part() != 0, f"{self.name} is singular: its diagonal has a 0.")
@@ -159,7 +154,7 @@ def _square(vectors: Any) -> list[Any]:
 
 
 def _sizes(batch_shape: Any, rows: Any, columns: Any) -> list[Any]:
-    batch = shape_of([] if batch_shape is None else batch_shape)
+    batch = as_type([] if batch_shape is None else batch_shape, dtypes.int32)
     sizes = list(map(size_of, [*ops.Unpack(batch, num=len(batch)), rows, columns]))
     TensorShape([size for size in sizes if isinstance(size, int)])  # It refuses a negative size.
     return sizes
@@ -304,7 +299,7 @@ class _Unitary(LinearOperator):
         return self._matmul(rhs, not adjoint)
 
     def _log_abs_determinant(self) -> Tensor:
-        return ops.Fill(self.batch_shape_tensor(), cast(0, self.dtype))
+        return ops.Fill(self.batch_shape_tensor(), as_type(0, self.dtype))
 
 
 class LinearOperatorHouseholder(_Unitary):
@@ -333,7 +328,7 @@ class LinearOperatorHouseholder(_Unitary):
         return x - 2 * v * matmul(v, x, adjoint_a=True) / matmul(v, v, adjoint_a=True)
 
     def _determinant(self) -> Tensor:
-        return ops.Fill(self.batch_shape_tensor(), cast(-1, self.dtype))
+        return ops.Fill(self.batch_shape_tensor(), as_type(-1, self.dtype))
 
 
 class LinearOperatorPermutation(_Unitary):
