@@ -128,7 +128,8 @@ def pool(draw):
 
 
 FAMILIES = {
-    unary: "Abs Ceil Cos Erf Exp Expm1 Floor IsFinite IsNan Log Log1p Neg Rint Rsqrt Sigmoid Sign Sqrt Tanh",
+    unary: "Abs Ceil Cos Erf Exp Expm1 Floor IsFinite IsNan Log Log1p Neg Rint Rsqrt Sigmoid "
+    "Sign Sqrt Tanh",
     binary: "AddV2 Equal Greater LessEqual Maximum Minimum Mul SquaredDifference Sub",
     reduction: "Max Min Prod Sum",
     scan: "Cumprod Cumsum",

@@ -54,7 +54,8 @@ class Records:
 
     def __getitem__(self, key: Hashable) -> Record:
         with self._lock:
-            record = self._records[key] = self._records.pop(key, None) or Record()
+            record = self._records.pop(key, None) or Record()
+            self._records[key] = record  # The most recent goes last.
             if len(self._records) > MAX_PROGRAMS:
                 del self._records[next(iter(self._records))]
             return record

@@ -385,7 +385,8 @@ def _loop(
     )
     for index, parameter in enumerate(parameters):
         parameter.node, parameter.index = node, index
-    for part, block, wanted in zip(parts, node.blocks, [[None], types]):
+    result_types: list[Sequence[Any]] = [[None], types]
+    for part, block, wanted in zip(parts, node.blocks, result_types):
         with builder.nested(name, block):
             builder.finish(name, part(parameters))
         _require_results(name, block, wanted)

@@ -195,14 +195,8 @@ def dequeue_many(
     items = queue.take(count, min(count, 1) if "UpTo" in op else count)
     batches = []
     for index, (dtype, shape) in enumerate(zip(queue.types, queue.shapes)):
-        sizes = map(
-            max,
-            zip(
-                [size or 0 for size in shape or ()],
-                *(item[index].shape for item in items),
-                [0] * len(shape or ()),
-            ),
-        )
+        least = [size or 0 for size in shape or ()]
+        sizes = [max(axis) for axis in zip(least, *(item[index].shape for item in items))]
         batches.append(batch := np.full((len(items), *sizes), zero(dtype.np)))
         for row, item in enumerate(items):
             batch[(row, *map(slice, item[index].shape), ...)] = item[index]
