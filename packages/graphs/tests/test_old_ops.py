@@ -72,3 +72,34 @@ def test_a_batch_function_is_a_call(mode):
     batched = node("y", "BatchFunction", "x", f=FunctionRef("negate"), **types, **limits)
     session = session_of([placeholder(), batched], [negate])
     assert session.run("y:0", {"x:0": [1, 2]}).tolist() == [-1, -2]
+
+
+@pytest.mark.parametrize("version", ["", "V2"])
+def test_tensor_arrays_with_string_handles(version, mode):
+    kind = {"dtype": tf.float32}
+    session = session_of(
+        [
+            placeholder(),
+            const("two", np.array(2, "i4")),
+            const("order", np.array([1, 0], "i4")),
+            const("first", np.array(0, "i4")),
+            const("flow", np.array(0, "f4")),
+            node("array", f"TensorArray{version}", "two", **kind),
+            node("fill", f"TensorArrayScatter{version}", "array", "order", "x", "flow", **FLOAT),
+            node("size", f"TensorArraySize{version}", "array", "fill"),
+            node("item", f"TensorArrayRead{version}", "array", "first", "fill", **kind),
+        ]
+    )
+    assert session.run(["size:0", "item:0"], {"x:0": [5, 7]}) == [2, 7]
+
+
+def test_stacks_with_string_handles(mode):
+    session = session_of(
+        [
+            placeholder(),
+            node("stack", "Stack", elem_type=tf.float32),
+            node("push", "StackPush", "stack", "x", **FLOAT),
+            node("pop", "StackPop", "stack", "^push", elem_type=tf.float32),
+        ]
+    )
+    assert session.run("pop:0", {"x:0": 4}) == 4

@@ -341,6 +341,36 @@ def _gather_from_variable(builder: Builder, site: _Site) -> Edges:
     ]
 
 
+# TensorFlow 0.x had the same ops with strings for handles.
+_SUCCESSORS = {
+    f"TensorArray{verb}{version}": f"TensorArray{verb}V3"
+    for verb in (
+        "",
+        "Close",
+        "Concat",
+        "Gather",
+        "Grad",
+        "Read",
+        "Scatter",
+        "Size",
+        "Split",
+        "Write",
+    )
+    for version in ("", "V2")
+} | {f"Stack{verb}": f"Stack{verb}V2" for verb in ("", "Close", "Pop", "Push")}
+
+
+def _as_successor(builder: Builder, site: _Site) -> Edges:
+    op, inputs = builder.op(_SUCCESSORS[site.op], site.attrs), _values(builder, site)
+    if site.op == "Stack":
+        inputs.append(builder.value(dtypes.int32, np.array(-1, np.int32)))  # It has no limit.
+    outputs = builder.apply(site.name, op, inputs, site.guard)
+    for value in outputs:
+        if value.dtype is dtypes.resource:
+            value.dtype = None  # So that it passes for the string that the graph declares.
+    return [Edge(value, site.guard) for value in outputs]
+
+
 def _call(builder: Builder, site: _Site) -> Edges:
     return inline(builder, site.attrs["f"].name, site.inputs, site.name, site.guard)
 
@@ -448,6 +478,7 @@ _FORMS: dict[str, Callable[[Builder, _Site], Edges]] = {
         ("NoOp", "LoopCond", "NextIteration", "RefNextIteration"): _identity,
         ("RefIdentity", *ENTERS): _forward,
         ("Switch", "RefSwitch"): _switch,
+        tuple(_SUCCESSORS): _as_successor,
         ("ResourceGather",): _gather_from_variable,
         # Gathering concurrent calls into one batch changes their speed, not their answers.
         ("PartitionedCall", "StatefulPartitionedCall", "BatchFunction"): _call,

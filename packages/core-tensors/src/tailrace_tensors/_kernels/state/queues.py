@@ -199,7 +199,7 @@ def dequeue_many(
         sizes = [max(axis) for axis in zip(least, *(item[index].shape for item in items))]
         batches.append(batch := np.full((len(items), *sizes), zero(dtype.np)))
         for row, item in enumerate(items):
-            batch[(row, *map(slice, item[index].shape), ...)] = item[index]
+            batch[row, ...][tuple(map(slice, item[index].shape)) or ...] = item[index]
     return batches
 
 
