@@ -54,6 +54,10 @@ def unary(draw):
     return {"x": draw.array(FLOATS)}
 
 
+def single_precision(draw):  # TensorFlow's float64 Erf is NaN at infinity.
+    return {"x": draw.array(["float32"])}
+
+
 def binary(draw):
     return {"x": (x := draw.array(REALS)), "y": draw.partner(x)}
 
@@ -128,8 +132,9 @@ def pool(draw):
 
 
 FAMILIES = {
-    unary: "Abs Ceil Cos Erf Exp Expm1 Floor IsFinite IsNan Log Log1p Neg Rint Rsqrt Sigmoid "
+    unary: "Abs Ceil Cos Exp Expm1 Floor IsFinite IsNan Log Log1p Neg Rint Rsqrt Sigmoid "
     "Sign Sqrt Tanh",
+    single_precision: "Erf Erfc",
     binary: "AddV2 Equal Greater LessEqual Maximum Minimum Mul SquaredDifference Sub",
     reduction: "Max Min Prod Sum",
     scan: "Cumprod Cumsum",
