@@ -113,7 +113,10 @@ CASES = [
     calls("lstsq", (B, A), (B, A, 0.5), (B, A, 0.0, False)),
     calls("triangular_solve", (A, B), (A, B, False, True)),
     calls("banded_triangular_solve", (BANDS[:, 1:], B)),
-    calls("expm", (A,), (Z,), (f64(WIDE[:, :2]) * 9,), (f32([[np.inf]]),), (np.zeros((0, 0)),)),
+    # TensorFlow squares in float32, which loses a few digits.
+    calls(
+        "expm", (A,), (Z,), (f64(WIDE[:, :2]) * 9,), (f32([[np.inf]]),), (np.zeros((0, 0)),)
+    ).within(1e-3),
     calls("logm", (c64(SPD),)),
     calls("sqrtm", (SPD,)),
     calls("tridiagonal_matmul", (BANDS, B), (A, B, "matrix"), ((V, V, V), B[0], "sequence")),

@@ -19,6 +19,11 @@ Array: TypeAlias = Any  # NumPy's, JAX's, or a JAX tracer.
 Namespace: TypeAlias = Any  # `numpy` or `jax.numpy`.
 _MODES = ("auto", "always", "never")
 
+# glibc keeps freed memory for reuse only up to twice the largest block that it has seen freed, of
+# at most 32 MiB. Below that, a loop of large ops gives its memory back and faults it in again at
+# every turn, which takes longer than the ops. This block is never touched, and is freed at once.
+np.empty(31 * 2**20, np.uint8)
+
 
 class _LazyModule:
     def __init__(self, name: str) -> None:
