@@ -140,9 +140,11 @@ NESTS = [
 
 
 def nests(tf):
-    return [
-        (tf.nest.is_nested(x), tf.nest.flatten(x), tf.nest.map_structure(repr, x)) for x in NESTS
-    ]
+    def mapped(x):  # An OrderedDict's repr depends on the version of Python.
+        y = tf.nest.map_structure(repr, x)
+        return (type(y).__name__, list(y.items())) if isinstance(y, dict) else y
+
+    return [(tf.nest.is_nested(x), tf.nest.flatten(x), mapped(x)) for x in NESTS]
 
 
 def composites(tf):
