@@ -20,6 +20,7 @@ from tailrace_tensors._runtime.backend import (
     Namespace,
     accelerated,
     is_jax_array,
+    is_traced,
     jax,
     jnp,
     to_host,
@@ -151,7 +152,7 @@ class Op:
         values = list(inputs)
         for index, value in enumerate(inputs):
             if index in self.static:
-                if isinstance(value, jax.core.Tracer):
+                if is_traced(value):
                     raise NotCompilable(f"input {index} of {self.name} depends on the data")
                 values[index] = np.asarray(value)
             elif index in self.prefers_static:
