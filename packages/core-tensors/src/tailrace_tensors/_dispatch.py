@@ -1,4 +1,4 @@
-"""The one road of an eager op: convert the arguments, infer the attributes, run the kernel.
+"""The one road of an op: convert the arguments, infer the attributes, run it or add its node.
 
 Working all that out takes far longer than a small op does. So each op keeps *routes*: for the
 dtypes and attributes of a call, the bound kernel and what is left to convert.
@@ -7,6 +7,7 @@ dtypes and attributes of a call, the bound kernel and what is left to convert.
 from __future__ import annotations
 
 import collections
+import contextlib
 import contextvars
 import functools
 from collections.abc import Callable, Hashable, Iterable, Sequence
@@ -17,6 +18,7 @@ import numpy as np
 from tailrace_base import errors
 from tailrace_formats import DType, dtypes, make_ndarray, protos, schemas
 from tailrace_formats.schemas import Argument, Schema
+from tailrace_tensors._context import Record, context
 from tailrace_tensors._overloads import overloaded
 from tailrace_tensors._runtime.backend import compile_mode
 from tailrace_tensors._runtime.ops import Op
@@ -26,6 +28,7 @@ from tailrace_tensors._values.shapes import TensorShape
 from tailrace_tensors._values.tensors import (
     CompositeArgument,
     Operand,
+    SymbolicValue,
     Tensor,
     TensorLike,
     convert_to_tensor,
@@ -38,6 +41,9 @@ _NUMBERS = frozenset({int, float, bool})
 _RESOURCES = Resources()
 _STATES: dict[Hashable, Any] = {}  # Calls with equal attributes share a random sequence.
 _ROUTES: dict[Hashable, Callable[[Sequence[Any]], Any]] = {}
+_RECORDED_ROUTES: dict[
+    Hashable, tuple[Callable[[list[Any]], Any], dict[str, Any], list[DType]]
+] = {}
 # Kernels give NaN and infinities in silence. Entering a ready context beats np.errstate for speed.
 _QUIET = contextvars.Context()
 _QUIET.run(np.seterr, all="ignore")
@@ -56,6 +62,7 @@ def reset() -> None:
     """Forget the routes, so that TAILRACE_COMPILE is read again, and restart random sequences."""
     _bind.cache_clear()
     _ROUTES.clear()
+    _RECORDED_ROUTES.clear()
     restart_sequences()
 
 
@@ -76,7 +83,11 @@ _ATTRIBUTE_READERS: dict[str, Callable[[Any], Any]] = {
     "type": lambda value: dtypes.as_dtype(value).base_dtype,
     "shape": _shape,
     "tensor": lambda value: protos.adopt(protos.TensorProto, value).SerializeToString(),
-    "func": lambda value: schemas.FunctionRef(getattr(value, "name", value)),
+    "func": lambda value: (
+        value
+        if hasattr(value, "definition")
+        else schemas.FunctionRef(getattr(value, "name", value))
+    ),
 }
 
 
@@ -96,7 +107,7 @@ def _convert_inputs(schema: Schema, given: Sequence[Any], attrs: dict[str, Any])
         for a, value in zip(schema.inputs, given, strict=True)
     ]
     for argument, group in groups:
-        if argument.is_ref:
+        if argument.is_ref and context.graph is None:
             raise RuntimeError(f"{schema.name} takes a TF1 reference, so it runs only in a graph.")
         if argument.count_attr and attrs.setdefault(argument.count_attr, len(group)) != len(group):
             raise ValueError(
@@ -114,8 +125,10 @@ def _convert_inputs(schema: Schema, given: Sequence[Any], attrs: dict[str, Any])
                         if mixed
                         else _convert(schema, argument, value, attrs)
                     )
+                    if not is_settled and context.graph is not None:
+                        group[index] = context.graph.add_constant(group[index])
             if mixed and not is_settled:
-                attrs[argument.type_attr] = tuple(tensor.dtype for tensor in group)
+                attrs[argument.type_attr] = tuple(tensor._dtype for tensor in group)
     return [tensor for _, group in groups for tensor in group]
 
 
@@ -126,11 +139,11 @@ def _convert(schema: Schema, argument: Argument, value: Any, attrs: dict[str, An
         # What is not a tensor takes the op's default type, unless its integers might not fit.
         default = schema.defaults.get(argument.type_attr, tensor.dtype)
         is_wide = tensor.dtype is dtypes.int64 and default is dtypes.int32
-        if tensor.dtype is not default and not is_wide:
+        if tensor.dtype is not default and not (is_wide or isinstance(value, TensorLike)):
             tensor = convert_to_tensor(value, dtype_hint=default)
-        attrs[argument.type_attr] = tensor.dtype
-    elif tensor.dtype is not wanted:
-        raise errors.InvalidArgumentError(
+        attrs[argument.type_attr] = tensor._dtype
+    elif tensor._dtype is not wanted:
+        raise (errors.InvalidArgumentError if context.graph is None else TypeError)(
             f"{schema.name}: {argument.name!r} must be {wanted.name}, but is {tensor.dtype.name}. "
             "Nothing is promoted: cast it."
         )
@@ -171,12 +184,30 @@ def _result_type(name: str) -> Any:
     return collections.namedtuple(name, fields, rename=True)
 
 
-def _op(name: str, settings: Iterable[tuple[str, Any]]) -> Op:
-    schema = _schema(name)
-    attrs = schema.defaults | {
+def _all_attrs(schema: Schema, settings: Iterable[tuple[str, Any]]) -> dict[str, Any]:
+    return schema.defaults | {
         key: make_ndarray(protos.TensorProto.FromString(value)) if type(value) is bytes else value
         for key, value in settings
     }
+
+
+def _grouped(schema: Schema, attrs: dict[str, Any]) -> Callable[[Iterable[Any]], Any]:
+    """What turns an op's flat outputs into its result: a tensor, a list, a tuple or None."""
+    sizes = [len(output.dtypes(attrs)) if output.is_list else None for output in schema.outputs]
+
+    def group(outputs: Iterable[Any]) -> Any:
+        tensors = iter(outputs)
+        results = [next(tensors) if n is None else [next(tensors) for _ in range(n)] for n in sizes]
+        if len(results) > 1:
+            return _result_type(schema.name)(*results)
+        return results[0] if results else None
+
+    return group
+
+
+def _op(name: str, settings: Iterable[tuple[str, Any]]) -> Op:
+    schema = _schema(name)
+    attrs = _all_attrs(schema, settings)
     schema.check(attrs)
     if name not in kernels():
         raise errors.UnimplementedError(f"tailrace has no kernel for the op {name}.")
@@ -187,21 +218,15 @@ def _op(name: str, settings: Iterable[tuple[str, Any]]) -> Op:
 def _bind(
     name: str, settings: tuple[tuple[str, Any], ...], keeps_state: bool = True
 ) -> Callable[[list[Any]], Any]:
-    """A function from input values to what the op returns: a tensor, a list, a tuple or None."""
+    """A function from input values to the op's result."""
     op = _op(name, settings)
     run = _runner(op, (name, frozenset(settings)) if keeps_state else None)
-    schema, attrs, types, context = op.schema, op.attrs, op.output_dtypes, _QUIET.copy
+    schema, types, quiet = op.schema, op.output_dtypes, _QUIET.copy
     if len(schema.outputs) == 1 and not schema.outputs[0].is_list:
         [dtype] = types
-        return lambda values: wrap(context().run(run, values)[0], dtype)
-    sizes = [len(output.dtypes(attrs)) if output.is_list else None for output in schema.outputs]
-
-    def call(values: list[Any]) -> Any:
-        tensors = map(wrap, context().run(run, values), types)
-        results = [next(tensors) if n is None else [next(tensors) for _ in range(n)] for n in sizes]
-        return _result_type(name)(*results) if len(results) > 1 else results[0] if results else None
-
-    return call
+        return lambda values: wrap(quiet().run(run, values)[0], dtype)
+    group = _grouped(schema, dict(op.attrs))
+    return lambda values: group(map(wrap, quiet().run(run, values), types))
 
 
 def _schema(name: str) -> Schema:
@@ -226,7 +251,53 @@ def _is_routine(value: Any) -> bool:
     return isinstance(value, Operand) or (type(value) in _NUMBERS and -(2**31) <= value < 2**31)
 
 
-def _dispatch(name: str, inputs: Sequence[Any], given: dict[str, Any], key: Hashable) -> Any:
+def add_node(
+    op: str,
+    inputs: Sequence[Tensor],
+    attrs: dict[str, Any],
+    name: str | None = None,
+    rule: Callable[..., Any] | None = None,
+) -> Any:
+    """Add an op to the graph that is being built, and tell the tapes. Returns the operation.
+
+    `inputs` are flat, and `attrs` need every attribute that has no default.
+    """
+    node = context.graph.add_op(op, inputs, attrs, name)
+    node.rule = rule or node.rule
+    if context.recorders:
+        context.record(Record(op, node.attrs, inputs, node.outputs, node.rule, node))
+    return node
+
+
+def _recorded(name: str, attrs: dict[str, Any], inputs: list[Tensor], result: Any) -> Any:
+    if type(result) is Tensor:
+        context.record(Record(name, attrs, inputs, (result,)))
+    elif result:
+        outputs = [x for group in result for x in (group if type(group) is list else (group,))]
+        context.record(Record(name, attrs, inputs, outputs))
+    return result
+
+
+def _observed(name: str, inputs: Sequence[Any], given: dict[str, Any], key: Hashable) -> Any:
+    """An op under a tape takes a route too, but reads its variables with ops."""
+    if context.graph is None and (route := _RECORDED_ROUTES.get(key)):
+        call, attrs, types = route
+        with contextlib.suppress(OverflowError):
+            tensors = [
+                x
+                if type(x) is Tensor
+                else wrap(np.array(x, dtype.np), dtype)
+                if type(x) in _NUMBERS
+                else x.__tf_tensor__()
+                for x, dtype in zip(inputs, types)
+            ]
+            return _recorded(name, attrs, tensors, call([x._value for x in tensors]))
+    return _dispatch(name, inputs, given, key)
+
+
+def _dispatch(
+    name: str, inputs: Sequence[Any], given: dict[str, Any], key: Hashable, label: str | None = None
+) -> Any:
     schema = _schema(name)
     attrs = {
         attr: _attribute(name, attr, schema.attrs[attr].kind, value)
@@ -237,17 +308,38 @@ def _dispatch(name: str, inputs: Sequence[Any], given: dict[str, Any], key: Hash
         tensors = _convert_inputs(schema, inputs, attrs)
     except CompositeArgument as cause:
         return overloaded(op_function(name), cause, inputs, given)
-    values = [tensor._value for tensor in tensors]
+    if context.graph is not None:
+        node = add_node(name, tensors, _all_attrs(schema, attrs.items()), label)
+        return _grouped(schema, node.attrs)(node.outputs) if schema.outputs else node
+    try:
+        values = [tensor._value for tensor in tensors]
+    except SymbolicValue as cause:
+        if cause.graph.building_function:
+            raise
+        with context.using(cause.graph):  # An op on a TF1 graph's tensors joins that graph.
+            return _dispatch(name, inputs, given, None, label)
     if type(given.get("seed2")) is SingleUseSeed and kernels()[name].state:
         # Only the state depends on the seed, so all such calls share one compiled program.
         state = _op(name, attrs.items()).new_state()
-        return _bind(name, tuple((attrs | {"seed2": 0}).items()), False)([*values, state])
-    call = _bind(name, tuple(attrs.items()))
+        values.append(state)
+        call, key = _bind(name, tuple((attrs | {"seed2": 0}).items()), False), None
+    else:
+        call = _bind(name, tuple(attrs.items()))
     if key and all(map(_is_routine, inputs)) and not any(a.is_list for a in schema.inputs):
         if len(_ROUTES) >= _MAX_ROUTES:
             _ROUTES.clear()
-        _ROUTES[key] = _route(call, inputs, [tensor.dtype for tensor in tensors])
+            _RECORDED_ROUTES.clear()
+        types = [tensor.dtype for tensor in tensors]
+        _ROUTES[key] = _route(call, inputs, types)
+        _RECORDED_ROUTES[key] = call, schema.defaults | attrs, types
+    if context.recorders:
+        return _recorded(name, schema.defaults | attrs, tensors, call(values))
     return call(values)
+
+
+def named_op(op: str, name: str | None, inputs: Sequence[Any], attrs: dict[str, Any]) -> Any:
+    """Call an op, whose node gets this name if it joins a graph."""
+    return _dispatch(op, inputs, attrs, None, name)
 
 
 def op_function(name: str) -> Callable[..., Any]:
@@ -271,10 +363,12 @@ def op_function(name: str) -> Callable[..., Any]:
             route = _ROUTES.get(key)
         except TypeError:  # An attribute is a list.
             route = key = None
+        if context.is_observed:
+            return _observed(name, inputs, attrs, key)
         if route is not None:
             try:
                 return route(inputs)
-            except OverflowError:  # A number is too large for the dtype that its route expects.
+            except (OverflowError, SymbolicValue):  # A number does not fit the route's dtype.
                 pass
         return _dispatch(name, inputs, attrs, key)
 

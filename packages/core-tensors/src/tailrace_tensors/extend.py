@@ -1,4 +1,4 @@
-"""What sibling packages build on: kernels, bound ops, cells, and staging into XLA.
+"""What sibling packages build on: ops and who observes them, kernels, cells, staging into XLA.
 
 This is the contract between tailrace's own packages, covered by their version ranges. Programs
 should use the names in `tailrace_tensors` itself.
@@ -6,6 +6,10 @@ should use the names in `tailrace_tensors` itself.
 
 from typing import TYPE_CHECKING
 
+from tailrace_tensors import _ops as ops
+from tailrace_tensors._context import Context, Record, Recorder, context
+from tailrace_tensors._core.shapes import dimensions, static_value
+from tailrace_tensors._dispatch import add_node
 from tailrace_tensors._kernels.io.checkpoints import sharing_checkpoints
 from tailrace_tensors._kernels.linalg.products import is_wide_weight
 from tailrace_tensors._runtime.backend import (
@@ -23,7 +27,9 @@ from tailrace_tensors._runtime.registry import Effect, kernels
 from tailrace_tensors._runtime.staging import Call, Staged, Weights, flatten, unflatten
 from tailrace_tensors._runtime.state import Cell, Composite, Resources, locked
 from tailrace_tensors._runtime.tiers import Records
-from tailrace_tensors._values.tensors import TensorLike, unwrap, wrap
+from tailrace_tensors._values.scopes import scoped
+from tailrace_tensors._values.specs import CompositeTensor
+from tailrace_tensors._values.tensors import SymbolicValue, TensorLike, unwrap, wrap
 from tailrace_tensors._values.variables import cell_of, variable_of
 
 if TYPE_CHECKING:
@@ -44,20 +50,28 @@ __all__ = [
     "Call",
     "Cell",
     "Composite",
+    "CompositeTensor",
+    "Context",
     "Effect",
     "NotCompilable",
     "Op",
     "Partial",
+    "Record",
+    "Recorder",
     "Records",
     "Resources",
     "Staged",
+    "SymbolicValue",
     "TensorLike",
     "Weights",
     "accelerated",
+    "add_node",
     "cell_of",
     "check",
     "collecting_checks",
     "compile_mode",
+    "context",
+    "dimensions",
     "flatten",
     "infer",
     "is_traced",
@@ -67,7 +81,10 @@ __all__ = [
     "kernels",
     "lax",
     "locked",
+    "ops",
+    "scoped",
     "sharing_checkpoints",
+    "static_value",
     "to_host",
     "unflatten",
     "unwrap",

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from tailrace_formats import schemas
-from tailrace_tensors._dispatch import op_function
+from tailrace_tensors._dispatch import named_op, op_function
 from tailrace_tensors._runtime.registry import kernels
 
 if TYPE_CHECKING:  # At run time the name would hide the op Any.
@@ -46,10 +46,9 @@ def _function(schema: schemas.Schema) -> Callable[..., Any]:
             )
         if missing := [key for key in inputs if key not in arguments]:
             raise TypeError(f"{schema.name} needs the argument {missing[0]!r}.")
-        return call(
-            *[arguments.pop(key) for key in inputs],
-            **{by_keyword[k]: v for k, v in arguments.items()},
-        )
+        given = [arguments.pop(key) for key in inputs]
+        attrs = {by_keyword[k]: v for k, v in arguments.items()}
+        return named_op(schema.name, name, given, attrs) if name else call(*given, **attrs)
 
     raw_op.__name__ = raw_op.__qualname__ = schema.name
     raw_op.__doc__ = f"The op {schema.name}({', '.join(by_keyword)}) -> ({', '.join(fields)})."

@@ -23,6 +23,7 @@ __all__ = [
     "Attribute",
     "FunctionRef",
     "Schema",
+    "attr_as_stored",
     "decode_attr",
     "define",
     "encode_attr",
@@ -188,6 +189,15 @@ def encode_attr(value: Any, kind: str) -> Any:
     if kind[0] == "l":
         return protos.AttrValue(list={field: list(map(encode, value))})
     return protos.AttrValue(**{field: encode(value)})
+
+
+def attr_as_stored(value: Any) -> Any:
+    """An `AttrValue` as `get_attr` gives it: strings as bytes, and shapes and tensors as protos."""
+    is_list = value.WhichOneof("value") in ("list", None)
+    for field, item in (value.list if is_list else value).ListFields():
+        convert = dtypes.from_enum if field.name == "type" else lambda item: item
+        return list(map(convert, item)) if is_list else convert(item)
+    return []
 
 
 _CUSTOM: dict[str, Schema] = {}

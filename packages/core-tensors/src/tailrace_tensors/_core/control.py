@@ -10,6 +10,7 @@ from typing import Any
 
 from tailrace_base.errors import InvalidArgumentError
 from tailrace_tensors import nest
+from tailrace_tensors._context import context
 from tailrace_tensors._values.tensors import convert_to_tensor
 
 _SEQUENCES = (list, builtins.tuple)
@@ -98,6 +99,10 @@ def _loop_result(x: Any) -> Any:
 @contextlib.contextmanager
 def control_dependencies(control_inputs: Any) -> Iterator[None]:
     """Run this block after those ops, as eager code always does. Any function is called."""
+    if context.graph is not None:
+        with context.graph.control_dependencies(control_inputs):
+            yield
+        return
     for item in control_inputs or ():
         if callable(item):
             item()
@@ -119,14 +124,14 @@ def tuple(tensors: Any, control_inputs: Any = None, name: str | None = None) -> 
 
 def executing_eagerly() -> bool:
     """Whether ops run when they are called."""
-    return True
+    return context.graph is None
 
 
 def inside_function() -> bool:
     """Whether a function is being traced into a graph."""
-    return not executing_eagerly()
+    return context.graph is not None and context.graph.building_function
 
 
 def init_scope() -> contextlib.AbstractContextManager[None]:
-    """A block that runs eagerly, wherever it is."""
-    return contextlib.nullcontext()
+    """A block that is outside every function that is being traced, and that no tape records."""
+    return context.outside_functions()

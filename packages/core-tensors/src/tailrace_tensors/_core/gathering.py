@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from tailrace_tensors import _ops as ops
-from tailrace_tensors._core.shapes import dimensions
+from tailrace_tensors._core.shapes import dimensions, static_value
 from tailrace_tensors._operands import as_type, integers
 from tailrace_tensors._overloads import overloadable
 from tailrace_tensors._values.tensors import Tensor, convert_to_tensor
@@ -23,8 +23,15 @@ def gather(
     name: str | None = None,
 ) -> Tensor:
     """The slices at `indices` along an axis. Both share their first `batch_dims` axes."""
+    if (
+        hasattr(params, "sparse_read")
+        and not batch_dims
+        and (axis is None or static_value(axis) == 0)
+    ):
+        return params.sparse_read(integers(indices))  # So that its gradient stays sparse.
     params, indices = convert_to_tensor(params), integers(indices)
-    batch_dims += indices.ndim * (batch_dims < 0)
+    if batch_dims < 0:
+        batch_dims += indices.ndim
     return ops.GatherV2(
         params, indices, batch_dims if axis is None else axis, batch_dims=batch_dims
     )

@@ -8,6 +8,7 @@ from typing import Any
 import tailrace_formats
 from tailrace_formats import dtypes, protos
 from tailrace_tensors import _ops as ops
+from tailrace_tensors._context import context
 from tailrace_tensors._overloads import overloadable
 from tailrace_tensors._values.shapes import TensorShape
 from tailrace_tensors._values.specs import CompositeTensor
@@ -69,14 +70,15 @@ def is_tensor(x: Any) -> bool:
 
 def is_symbolic_tensor(tensor: Any) -> bool:
     """Whether this is a tensor in a graph, which has no value until the graph runs."""
-    return not isinstance(tensor, Operand) and hasattr(tensor, "value_index")
+    return isinstance(tensor, Tensor) and hasattr(convert_to_tensor(tensor), "value_index")
 
 
 def get_static_value(tensor: Any, partial: bool = False) -> Any:
     """A tensor's value in NumPy, None if it can change, and anything else as it is."""
     if isinstance(tensor, Tensor):
-        return tensor.numpy() if tensor.dtype.is_numpy_compatible else None
-    return None if is_tensor(tensor) or is_symbolic_tensor(tensor) else tensor
+        value = tensor._static_value()
+        return None if value is None else value.copy()[()]
+    return None if is_tensor(tensor) else tensor
 
 
 def make_tensor_proto(
@@ -101,6 +103,7 @@ def make_tensor_proto(
         if 1 < had < wanted and not allow_broadcast:
             positions = ops.Minimum(ops.Range(0, wanted, 1), had - 1)
             tensor = ops.GatherV2(ops.Reshape(tensor, [-1]), positions, 0)
-        tensor = constant(tensor, shape=shape)
+        with context.using(None):
+            tensor = constant(tensor, shape=shape)
     array = tensor.__array__(copy=False)
     return tailrace_formats.make_tensor_proto(array, tensor.dtype)

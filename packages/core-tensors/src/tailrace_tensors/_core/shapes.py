@@ -5,12 +5,10 @@ from __future__ import annotations
 import operator
 from typing import Any
 
-import numpy as np
-
 from tailrace_formats import dtypes
 from tailrace_tensors import _ops as ops
 from tailrace_tensors._operands import as_type
-from tailrace_tensors._values.tensors import Tensor, convert_to_tensor
+from tailrace_tensors._values.tensors import convert_to_tensor
 
 
 def dimensions(x: Any) -> list[Any]:
@@ -25,8 +23,7 @@ def dimensions(x: Any) -> list[Any]:
 
 def static_value(x: Any) -> Any:
     """The value as an array that must not be changed, or None if only running a graph tells it."""
-    x = convert_to_tensor(x)
-    return np.asarray(x._value) if type(x) is Tensor and x.dtype.is_numpy_compatible else None
+    return convert_to_tensor(x)._static_value()
 
 
 def positive_axis(axis: Any, rank: int, name: str = "axis") -> int:

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from tailrace_formats import DType, aligned_empty, dtypes
+from tailrace_tensors._context import context
 from tailrace_tensors._runtime.backend import accelerated, is_jax_array
 from tailrace_tensors._values.shapes import TensorShape
 
@@ -27,6 +28,12 @@ class CompositeArgument(ValueError):
     def __init__(self, value: Any) -> None:
         super().__init__(f"A {type(value).__name__} cannot be used here: a dense tensor is needed.")
         self.value = value
+
+
+class SymbolicValue(TypeError):
+    """The value of a tensor was needed, which belongs to a `graph` and so has none."""
+
+    graph: Any
 
 
 class TensorLike:
@@ -167,6 +174,10 @@ class Tensor(Operand):
     def set_shape(self, shape: Any) -> None:
         """Raise ValueError unless this tensor fits a partly known shape."""
         self.shape.assert_is_compatible_with(shape)
+
+    def _static_value(self) -> Any:
+        """The value, not to be changed, if it is known before any graph runs. Otherwise None."""
+        return np.asarray(self._value) if self._dtype.is_numpy_compatible else None
 
     def _sizes(self) -> tuple[int, ...]:
         is_array = self._dtype.is_numpy_compatible or type(self._value) is np.ndarray
@@ -344,7 +355,7 @@ def convert_to_tensor(
     dtype = None if dtype is None else dtypes.as_dtype(dtype).base_dtype
     if type(value) is Tensor or hasattr(value, "__tf_tensor__"):
         tensor = value.__tf_tensor__(dtype, name)
-        if type(tensor) is not Tensor:  # It belongs to a real TensorFlow.
+        if not isinstance(tensor, Tensor):  # It belongs to a real TensorFlow.
             tensor = convert_to_tensor(np.asarray(tensor), tensor.dtype)
         if dtype is not None and tensor._dtype is not dtype:
             raise ValueError(
@@ -398,8 +409,13 @@ def constant(value: Any, dtype: Any = None, shape: Any = None, name: str = "Cons
     if isinstance(value, Tensor) and dtype is not None and value.dtype != dtype:
         raise TypeError(f"A tensor of {value.dtype.name} is no constant of {dtype!r}: cast it.")
     tensor = convert_to_tensor(value, dtype)
-    if shape is None:
+    tensor = tensor if shape is None else _spread(tensor, shape)
+    if context.graph is None or type(tensor) is not Tensor:
         return tensor
+    return context.graph.add_constant(tensor, name)
+
+
+def _spread(tensor: Tensor, shape: Any) -> Tensor:
     sizes, array = tuple(TensorShape(shape)), np.asarray(tensor._value)
     if array.size == 1:
         return wrap(np.broadcast_to(array.reshape(()), sizes).copy(), tensor.dtype)

@@ -10,6 +10,7 @@ import numpy as np
 
 from tailrace_formats import DType, dtypes
 from tailrace_tensors import _ops as ops
+from tailrace_tensors._context import context
 from tailrace_tensors._core import indexing
 from tailrace_tensors._runtime.backend import accelerated
 from tailrace_tensors._runtime.state import Cell
@@ -70,7 +71,8 @@ class Variable(Operand):
     Every update is one step that other threads cannot come between, whatever `use_locking` says.
     """
 
-    _cell: Cell
+    _cell: Cell  # If the handle is a graph's, this holds no value.
+    _handle: Tensor
     _trainable: bool
     constraint: Callable[[Any], Any] | None = None
     synchronization = VariableSynchronization.AUTO
@@ -96,18 +98,24 @@ class Variable(Operand):
             raise ValueError("A Variable needs an initial_value.")
         if constraint is not None and not callable(constraint):
             raise ValueError(f"constraint must be a function, but is {constraint!r:.60}.")
-        value = convert_to_tensor(
-            initial_value() if callable(initial_value) else initial_value, dtype
-        )
+        if callable(initial_value):
+            with context.outside_functions():
+                initial_value = initial_value()
+        value = convert_to_tensor(initial_value, dtype)
         declared = value.shape if shape is None else TensorShape(shape)
         declared.assert_is_compatible_with(value.shape)
         sizes = tuple(declared) if declared else None
-        self._cell = Cell(scoped(name or "Variable"), value.dtype, sizes, unwrap(value))
+        self._cell = Cell(scoped(name or "Variable"), value._dtype, sizes)
+        self._handle = wrap(self._cell, dtypes.resource)
         self.constraint = constraint
         self.synchronization = VariableSynchronization(synchronization or 0)
         self.aggregation = VariableAggregation(aggregation or 0)
         is_local = self.synchronization is VariableSynchronization.ON_READ
         self._trainable = not is_local if trainable is None else trainable
+        if context.graph is None:
+            self._cell.value = unwrap(value)
+        else:
+            context.graph.add_variable(self, value)
 
     @property
     def name(self) -> str:
@@ -124,8 +132,8 @@ class Variable(Operand):
     @property
     def _value(self) -> Any:
         """What `read_value` would hold, for a route, which has no time for a second op."""
-        value = self._cell.value
-        return value if value is not None and accelerated() else self._cell.read(np)
+        cell = self._handle._value
+        return cell.value if accelerated() and cell.value is not None else cell.read(np)
 
     @property
     def shape(self) -> TensorShape:
@@ -145,11 +153,16 @@ class Variable(Operand):
     @property
     def handle(self) -> Tensor:
         """The resource tensor that raw ops take."""
-        return wrap(self._cell, dtypes.resource)
+        return self._handle
+
+    def _handle_to_read(self) -> Tensor:
+        if context.is_observed:
+            context.accessed(self)
+        return self._handle
 
     def read_value(self) -> Tensor:
         """The current value."""
-        return ops.ReadVariableOp(self.handle, dtype=self._cell.dtype)
+        return ops.ReadVariableOp(self._handle_to_read(), dtype=self._cell.dtype)
 
     value = read_value
 
@@ -161,11 +174,11 @@ class Variable(Operand):
 
     def sparse_read(self, indices: Any, name: str | None = None) -> Tensor:
         """The rows at `indices`."""
-        return ops.ResourceGather(self.handle, indices, dtype=self.dtype)
+        return ops.ResourceGather(self._handle_to_read(), indices, dtype=self.dtype)
 
     def gather_nd(self, indices: Any, name: str | None = None) -> Tensor:
         """The slices at the coordinates in `indices`."""
-        return ops.ResourceGatherNd(self.handle, indices, dtype=self.dtype)
+        return ops.ResourceGatherNd(self._handle_to_read(), indices, dtype=self.dtype)
 
     def _update(self, op: Callable[..., Any], value: Any, read_value: bool) -> Any:
         op(self.handle, convert_to_tensor(value, self.dtype))
@@ -180,7 +193,8 @@ class Variable(Operand):
     ) -> Self:
         """Replace the value."""
         tensor = convert_to_tensor(value, self.dtype)
-        if self._cell.shape != tensor._sizes() and not self.shape.is_compatible_with(tensor.shape):
+        shape = tensor.shape
+        if self._cell.shape != shape._dims and not self.shape.is_compatible_with(shape):
             raise ValueError(
                 f"{self.name} has shape {self.shape}, but the value has shape {tensor.shape}."
             )
@@ -234,16 +248,18 @@ class Variable(Operand):
     def __getstate__(self) -> dict[str, Any]:
         """A copy gets a cell of its own, since a cell's lock cannot be copied."""
         cell = self._cell
-        return vars(self) | {"_cell": (cell.name, cell.dtype, cell.shape, cell.value)}
+        return vars(self) | {"_cell": (cell.name, cell.dtype, cell.shape, cell.value), "_handle": 0}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _cell=Cell(*state["_cell"]))
+        self._handle = wrap(self._cell, dtypes.resource)
 
     def __repr__(self) -> str:
-        value = "<unset>" if self._cell.value is None else describe(self.read_value())
-        return (
-            f"<tf.Variable {self.name!r} shape={self.shape} dtype={self.dtype.name}, numpy={value}>"
-        )
+        start = f"<tf.Variable {self.name!r} shape={self.shape} dtype={self.dtype.name}"
+        if context.graph is not None or type(self._handle) is not Tensor:
+            return f"{start}>"
+        value = "<unset>" if self._cell.value is None else describe(wrap(self._value, self.dtype))
+        return f"{start}, numpy={value}>"
 
 
 class VariableSlice(Tensor):
@@ -252,8 +268,16 @@ class VariableSlice(Tensor):
     def __init__(
         self, part: Tensor, variable: Variable, where: Callable[[], tuple[Any, ...]]
     ) -> None:
-        self._value, self._dtype = unwrap(part), part.dtype
-        self._part, self._variable, self._where = part, variable, where
+        self._dtype, self._part, self._variable, self._where = part.dtype, part, variable, where
+
+    _value = property(lambda self: self._part._value)
+    shape = property(lambda self: self._part.shape)
+
+    def _static_value(self) -> Any:
+        return self._part._static_value()
+
+    def _sizes(self) -> tuple[int, ...]:
+        return self._part._sizes()
 
     def __tf_tensor__(self, dtype: DType | None = None, name: str | None = None) -> Tensor:
         return self._part
@@ -269,10 +293,11 @@ class VariableSlice(Tensor):
         return self._variable
 
 
-def variable_of(cell: Cell, trainable: bool) -> Variable:
-    """The variable for a cell that exists already."""
+def variable_of(cell: Cell, trainable: bool, handle: Tensor | None = None) -> Variable:
+    """The variable for a cell that exists already, or for a graph's handle that it describes."""
     variable = object.__new__(Variable)
     variable._cell, variable._trainable = cell, trainable
+    variable._handle = wrap(cell, dtypes.resource) if handle is None else handle
     return variable
 
 
