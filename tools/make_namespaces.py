@@ -20,7 +20,7 @@ HEADER = "Written by tools/make_namespaces.py."
 BY_HAND = ("compat", "raw_ops", "saved_model")
 # The modules that supply a namespace, besides the one of its name in tailrace_tensors.
 SOURCES = {
-    "": ["tailrace_tensors", "tailrace_graphs", "tailrace_formats.dtypes"],
+    "": ["tailrace_tensors", "tailrace_gradients", "tailrace_graphs", "tailrace_formats.dtypes"],
     "dtypes": ["tailrace_formats.dtypes"],
     "dtypes.experimental": ["tailrace_formats.dtypes"],
     "errors": ["tailrace_base.errors"],

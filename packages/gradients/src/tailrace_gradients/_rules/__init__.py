@@ -1,0 +1,1 @@
+"""A gradient rule for each differentiable op, by family. The registry imports them all."""
