@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from tailrace_tensors.extend import ops
+from tailrace_gradients._registry import flat_gradient
+from tailrace_gradients._spaces import dense
+from tailrace_tensors.extend import Record, ops
 
 
 def shape_of(x: Any) -> Any:
@@ -29,3 +32,34 @@ def unbroadcast(g: Any, x: Any) -> Any:
     sizes = [1] * (len(given) - len(wanted)) + list(wanted)
     axes = [axis for axis, size in enumerate(given) if size != sizes[axis]]
     return ops.Reshape(ops.Sum(g, axes) if axes else g, shape_of(x))
+
+
+def partials(table: Mapping[str, Sequence[Callable[..., Any] | None]]) -> None:
+    """Register ops that broadcast. Keys are op names, parted by spaces.
+
+    Each input has None, or `f(g, *inputs)`, which gives its gradient in the shape of the output.
+    """
+
+    def register(names: str, functions: Sequence[Callable[..., Any] | None]) -> None:
+        @flat_gradient(*names.split())
+        def rule(op: Record, gradients: Sequence[Any], wanted: Sequence[bool]) -> list[Any]:
+            g, inputs = dense(gradients[0]), op.inputs
+            return [
+                unbroadcast(f(g, *inputs), x) if f and is_wanted else None
+                for f, x, is_wanted in zip(functions, inputs, wanted)
+            ]
+
+    for row in table.items():
+        register(*row)
+
+
+def slopes(table: Mapping[str, Callable[[Any, Any], Any]]) -> None:
+    """Register functions of one tensor, by their derivatives in terms of x and the result y."""
+
+    def register(names: str, slope: Callable[[Any, Any], Any]) -> None:
+        @flat_gradient(*names.split())
+        def rule(op: Record, gradients: Sequence[Any], wanted: Sequence[bool]) -> list[Any]:
+            return [dense(gradients[0]) * slope(conj(op.inputs[0]), conj(op.outputs[0]))]
+
+    for row in table.items():
+        register(*row)

@@ -1,0 +1,1 @@
+"""Rules for products, solvers and factorizations of matrices."""
