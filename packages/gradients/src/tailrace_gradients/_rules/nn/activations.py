@@ -6,7 +6,7 @@ from typing import Any
 
 from tailrace_gradients._registry import gradient
 from tailrace_gradients._rules.common import unbroadcast
-from tailrace_gradients._rules.nn.siblings import sibling
+from tailrace_gradients._rules.siblings import sibling
 from tailrace_tensors.extend import Record, ops
 
 

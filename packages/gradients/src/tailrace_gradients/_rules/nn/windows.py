@@ -10,7 +10,7 @@ from typing import Any
 
 from tailrace_gradients._registry import gradient
 from tailrace_gradients._rules.common import shape_of
-from tailrace_gradients._rules.nn.siblings import sibling
+from tailrace_gradients._rules.siblings import sibling
 from tailrace_tensors.extend import Record, ops
 
 
