@@ -10,10 +10,10 @@ from tailrace_gradients._spaces import dense
 from tailrace_tensors.extend import Record, ops
 
 
-def shape_of(x: Any) -> Any:
+def shape_of(x: Any, dtype: Any = None) -> Any:
     """A tensor's shape, as an op takes it: a tuple if it is known, and otherwise a tensor."""
     shape = x.shape
-    return tuple(shape) if shape.is_fully_defined() and shape.rank else ops.Shape(x)
+    return tuple(shape) if shape.is_fully_defined() and shape.rank else ops.Shape(x, out_type=dtype)
 
 
 def conj(x: Any) -> Any:

@@ -1,15 +1,38 @@
-"""Reads of variables. A handle's gradient is that of the value which it holds."""
+"""Ops that hand a value on, or read it from a variable, and those that no gradient passes.
+
+A handle's gradient is that of the value which it holds.
+"""
 
 from __future__ import annotations
 
 from typing import Any
 
-from tailrace_gradients._registry import gradient, not_differentiable
+from tailrace_gradients._registry import flat_gradient, gradient, not_differentiable
+from tailrace_tensors.extend import ops
 
 
-@gradient("ReadVariableOp", "Identity", sparse=True)
-def read(g: Any, handle: Any) -> Any:
+@gradient("ReadVariableOp", "Identity", "RefIdentity", "PlaceholderWithDefault", sparse=True)
+@gradient("EnsureShape", "Print", "DebugGradientIdentity", "DebugGradientRefIdentity", sparse=True)
+def hand_on(g: Any, *inputs: Any) -> Any:
     return g
 
 
-not_differentiable("OnesLike ZerosLike StopGradient")
+flat_gradient("IdentityN")(lambda op, gradients, wanted: gradients)
+
+
+@gradient("CheckNumerics", "CheckNumericsV2")
+def check_numerics(g: Any, x: Any, *, message: str, op: Any) -> Any:
+    return getattr(ops, op.type)(g, message=f"The gradient is not finite. {message}")
+
+
+@gradient("PreventGradient", sparse=True)
+def prevent(g: Any, x: Any, *, message: str) -> Any:
+    raise LookupError(f"The gradient is disabled here: {message}")
+
+
+not_differentiable("Const OnesLike ZerosLike StopGradient OneHot EditDistance Timestamp")
+not_differentiable(
+    "Assign AssignAdd AssignSub ScatterAdd ScatterSub ScatterMul ScatterDiv ScatterNdUpdate "
+    "ScatterNdAdd ScatterNdSub LookupTableFind LookupTableFindV2 QueueDequeue QueueDequeueMany "
+    "QueueDequeueUpTo DecodeRaw DecodePaddedRaw DecodeProtoV2 ParseTensor StringToNumber"
+)
