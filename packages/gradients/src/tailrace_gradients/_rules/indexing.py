@@ -45,7 +45,7 @@ def _along(g: Any, params: Any, indices: Any, axis: Any, batch_dims: Any) -> Any
         shape = known.tolist()
     batch, outer = _count(shape[:batch_dims]), _count(shape[batch_dims:axis])
     size, inner, picked = shape[axis], _count(shape[axis:][1:]), _count(picks[batch_dims:])
-    starts = tf.cast(ops.Range(0, batch, 1)[:, None] * size, indices.dtype)
+    starts = tf.dtypes.cast(ops.Range(0, batch, 1)[:, None] * size, indices.dtype)
     rows = ops.Transpose(ops.Reshape(g, [batch, outer, picked, inner]), [0, 2, 1, 3])
     sums = ops.UnsortedSegmentSum(
         rows, ops.Reshape(indices, [batch, picked]) + starts, batch * size
@@ -64,9 +64,9 @@ def gather_rows(g: Any, params: Any, indices: Any, *, batch_dims: int = 0) -> An
 @gradient("GatherV2")
 def gather(g: Any, params: Any, indices: Any, axis: Any, *, batch_dims: int) -> Any:
     if indices.dtype is dtypes.int16:
-        indices = tf.cast(indices, dtypes.int32)
+        indices = tf.dtypes.cast(indices, dtypes.int32)
     if (known := static_value(axis)) is None:
-        return _along(g, params, indices, tf.cast(axis, dtypes.int32), batch_dims)
+        return _along(g, params, indices, tf.dtypes.cast(axis, dtypes.int32), batch_dims)
     if known == 0:
         return _rows(g, params, indices)
     return _along(g, params, indices, int(known), batch_dims)
@@ -75,7 +75,7 @@ def gather(g: Any, params: Any, indices: Any, axis: Any, *, batch_dims: int) -> 
 @gradient("GatherNd", "ResourceGatherNd")
 def gather_nd(g: Any, params: Any, indices: Any, *, bad_indices_policy: str = "") -> Any:
     if indices.dtype is dtypes.int16:
-        indices = tf.cast(indices, dtypes.int32)
+        indices = tf.dtypes.cast(indices, dtypes.int32)
     shape = _dense_shape(params, indices.dtype)
     if indices.shape.rank == 2 and indices.shape[1] == 1:
         return tf.IndexedSlices(g, indices[:, 0], shape)
@@ -111,8 +111,8 @@ def scatter_update(g: Any, x: Any, indices: Any, updates: Any, *, op: Record) ->
 def scatter_extreme(g: Any, x: Any, indices: Any, updates: Any, *, op: Record, out: Any) -> Any:
     """The values that tie for a place share its gradient."""
     policy = settings(op)
-    kept = tf.cast(ops.Equal(x, out), g.dtype)
-    taken = tf.cast(ops.Equal(updates, ops.GatherNd(out, indices, **policy)), g.dtype)
+    kept = tf.dtypes.cast(ops.Equal(x, out), g.dtype)
+    taken = tf.dtypes.cast(ops.Equal(updates, ops.GatherNd(out, indices, **policy)), g.dtype)
     share = g / ops.TensorScatterAdd(kept, indices, taken, **policy)
     return share * kept, None, ops.GatherNd(share, indices, **policy) * taken
 
@@ -127,3 +127,15 @@ def partition(g: list[Any], data: Any, partitions: Any) -> Any:
 @gradient("DynamicStitch", "ParallelDynamicStitch")
 def stitch(g: Any, indices: list[Any], data: list[Any]) -> Any:
     return None, [ops.GatherV2(g, rows, 0) for rows in indices]
+
+
+@gradient("ExtractImagePatches", "ExtractVolumePatches")
+def patches(g: Any, x: Any, *, op: Record) -> Any:
+    """Cutting patches from the pixels' numbers tells where each came from, with 0 for padding."""
+    shape = ops.Shape(x)
+    batch, space, channels = shape[0], shape[1:-1], shape[-1]
+    count = ops.Prod(space, 0)
+    numbers = ops.Reshape(ops.Range(1, count + 1, 1), ops.ConcatV2([[1], space, [1]], 0))
+    pixels = ops.Reshape(getattr(ops, op.type)(numbers, **settings(op)), [-1]) - 1
+    rows = ops.Transpose(ops.Reshape(g, [batch, ops.Size(pixels), channels]), [1, 0, 2])
+    return ops.Reshape(ops.Transpose(ops.UnsortedSegmentSum(rows, pixels, count), [1, 0, 2]), shape)
