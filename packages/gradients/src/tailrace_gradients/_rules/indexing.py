@@ -10,6 +10,7 @@ from tailrace_formats import dtypes
 from tailrace_gradients._registry import gradient
 from tailrace_gradients._rules.common import shape_of
 from tailrace_gradients._rules.layout import settings
+from tailrace_tensors.dtypes import cast
 from tailrace_tensors.extend import Record, ops, static_value
 
 
@@ -45,7 +46,7 @@ def _along(g: Any, params: Any, indices: Any, axis: Any, batch_dims: Any) -> Any
         shape = known.tolist()
     batch, outer = _count(shape[:batch_dims]), _count(shape[batch_dims:axis])
     size, inner, picked = shape[axis], _count(shape[axis:][1:]), _count(picks[batch_dims:])
-    starts = tf.dtypes.cast(ops.Range(0, batch, 1)[:, None] * size, indices.dtype)
+    starts = cast(ops.Range(0, batch, 1)[:, None] * size, indices.dtype)
     rows = ops.Transpose(ops.Reshape(g, [batch, outer, picked, inner]), [0, 2, 1, 3])
     sums = ops.UnsortedSegmentSum(
         rows, ops.Reshape(indices, [batch, picked]) + starts, batch * size
@@ -64,9 +65,9 @@ def gather_rows(g: Any, params: Any, indices: Any, *, batch_dims: int = 0) -> An
 @gradient("GatherV2")
 def gather(g: Any, params: Any, indices: Any, axis: Any, *, batch_dims: int) -> Any:
     if indices.dtype is dtypes.int16:
-        indices = tf.dtypes.cast(indices, dtypes.int32)
+        indices = cast(indices, dtypes.int32)
     if (known := static_value(axis)) is None:
-        return _along(g, params, indices, tf.dtypes.cast(axis, dtypes.int32), batch_dims)
+        return _along(g, params, indices, cast(axis, dtypes.int32), batch_dims)
     if known == 0:
         return _rows(g, params, indices)
     return _along(g, params, indices, int(known), batch_dims)
@@ -75,7 +76,7 @@ def gather(g: Any, params: Any, indices: Any, axis: Any, *, batch_dims: int) -> 
 @gradient("GatherNd", "ResourceGatherNd")
 def gather_nd(g: Any, params: Any, indices: Any, *, bad_indices_policy: str = "") -> Any:
     if indices.dtype is dtypes.int16:
-        indices = tf.dtypes.cast(indices, dtypes.int32)
+        indices = cast(indices, dtypes.int32)
     shape = _dense_shape(params, indices.dtype)
     if indices.shape.rank == 2 and indices.shape[1] == 1:
         return tf.IndexedSlices(g, indices[:, 0], shape)
@@ -111,8 +112,8 @@ def scatter_update(g: Any, x: Any, indices: Any, updates: Any, *, op: Record) ->
 def scatter_extreme(g: Any, x: Any, indices: Any, updates: Any, *, op: Record, out: Any) -> Any:
     """The values that tie for a place share its gradient."""
     policy = settings(op)
-    kept = tf.dtypes.cast(ops.Equal(x, out), g.dtype)
-    taken = tf.dtypes.cast(ops.Equal(updates, ops.GatherNd(out, indices, **policy)), g.dtype)
+    kept = cast(ops.Equal(x, out), g.dtype)
+    taken = cast(ops.Equal(updates, ops.GatherNd(out, indices, **policy)), g.dtype)
     share = g / ops.TensorScatterAdd(kept, indices, taken, **policy)
     return share * kept, None, ops.GatherNd(share, indices, **policy) * taken
 

@@ -11,7 +11,9 @@ from tailrace_formats import dtypes
 from tailrace_gradients._registry import gradient
 from tailrace_gradients._rules.common import shape_of, unbroadcast
 from tailrace_gradients._spaces import dense
+from tailrace_tensors.dtypes import cast
 from tailrace_tensors.extend import Record, ops, static_value
+from tailrace_tensors.math import reduce_sum
 
 # The gradient of each is the other, with the same attributes and further inputs.
 _ADJOINTS = {
@@ -86,13 +88,13 @@ def concat(g: Any, values: list[Any], axis: Any) -> Any:
         axis = known.item() % rank
         sizes = [ops.Shape(x)[axis] if x.shape[axis] is None else x.shape[axis] for x in values]
     if type(g) is not tf.IndexedSlices:
-        return ops.SplitV(g, sizes, tf.dtypes.cast(axis, dtypes.int32), num_split=len(values))
+        return ops.SplitV(g, sizes, cast(axis, dtypes.int32), num_split=len(values))
     if axis:
         parts = ops.SplitV(g.values, sizes, axis, num_split=len(values))
         return [tf.IndexedSlices(part, g.indices, ops.Shape(x)) for part, x in zip(parts, values)]
     parts, rows = [], g.indices
     for x, size in zip(values, sizes):
-        size = tf.dtypes.cast(size, rows.dtype)
+        size = cast(size, rows.dtype)
         own = ops.Where((rows >= 0) & (rows < size))[:, 0]
         parts.append(tf.IndexedSlices(tf.gather(g.values, own), tf.gather(rows, own), ops.Shape(x)))
         rows -= size
@@ -136,7 +138,7 @@ def strided_update(g: Any, x: Any, *rest: Any, op: Record) -> Any:
 
 @gradient("Fill")
 def fill(g: Any, dims: Any, value: Any) -> Any:
-    return None, ops.Reshape(tf.math.reduce_sum(g), shape_of(value))
+    return None, ops.Reshape(reduce_sum(g), shape_of(value))
 
 
 gradient("BroadcastTo")(lambda g, x, shape: unbroadcast(g, x))

@@ -8,7 +8,9 @@ import tailrace_tensors as tf
 from tailrace_formats import dtypes
 from tailrace_gradients._registry import gradient, not_differentiable
 from tailrace_gradients._rules.common import conj, unbroadcast
+from tailrace_tensors.dtypes import cast
 from tailrace_tensors.extend import Record, ops
+from tailrace_tensors.math import reduce_sum
 
 _BAGS = ("SparseSegmentSum", "SparseSegmentMean", "SparseSegmentSqrtN")
 
@@ -52,8 +54,7 @@ def add(g: list[Any], *inputs: Any, out: Any) -> Any:
 @gradient("SparseToDense")
 def to_dense(g: Any, indices: Any, shape: Any, values: Any, default: Any) -> Any:
     taken = ops.GatherNd(g, ops.Reshape(indices, [-1, ops.Size(shape)]))
-    total = tf.math.reduce_sum
-    return None, None, unbroadcast(taken, values), lambda: total(g) - total(taken)
+    return None, None, unbroadcast(taken, values), lambda: reduce_sum(g) - reduce_sum(taken)
 
 
 @gradient("SparseTensorDenseAdd")
@@ -85,7 +86,7 @@ def scale(g: Any, indices: Any, values: Any, shape: Any, dense: Any, *, op: Reco
 
 
 @gradient("SparseReduceSum")
-def reduce_sum(g: Any, indices: Any, values: Any, shape: Any, axes: Any) -> Any:
+def sum_over(g: Any, indices: Any, values: Any, shape: Any, axes: Any) -> Any:
     rank = ops.Size(shape)
     is_reduced = ops.Any(ops.Equal(ops.Range(0, rank, 1)[:, None], axes % rank), 1)
     kept = ops.SelectV2(is_reduced, ops.OnesLike(shape), shape)
@@ -119,7 +120,7 @@ def matmul(
 def dense_matmul(g: Any, a: Any, b: Any, *, transpose_a: bool, transpose_b: bool) -> Any:
     def product(x: Any, y: Any, flip_x: bool, flip_y: bool, like: Any, flipped: bool) -> Any:
         result = ops.SparseMatMul(x, y, transpose_a=flip_x, transpose_b=flip_y)
-        return tf.dtypes.cast(ops.Transpose(result, [1, 0]) if flipped else result, like.dtype)
+        return cast(ops.Transpose(result, [1, 0]) if flipped else result, like.dtype)
 
     return (
         lambda: product(g, b, False, not transpose_b, a, transpose_a),
