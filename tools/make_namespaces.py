@@ -24,7 +24,9 @@ SOURCES = {
     "dtypes": ["tailrace_formats.dtypes"],
     "dtypes.experimental": ["tailrace_formats.dtypes"],
     "errors": ["tailrace_base.errors"],
-    "train": ["tailrace_formats", "tailrace_formats.protos"],
+    "test": ["tailrace_gradients.test"],
+    "train": ["tailrace_formats", "tailrace_formats.protos", "tailrace_graphs"],
+    "train.experimental": ["tailrace_graphs"],
 }
 # Single names from elsewhere, and those that TensorFlow does not have.
 OWN = {

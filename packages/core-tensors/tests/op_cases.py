@@ -71,6 +71,7 @@ class Case(Script):
             return getattr(tf.raw_ops, op)(**{k: convert(tf, v) for k, v in arguments.items()})
 
         super().__init__(f"{op}-{label}", run)
+        self.op, self.arguments = op, arguments
 
 
 def load_cases(family):
