@@ -161,3 +161,7 @@ def exception_type_from_error_code(error_code: int) -> type[OpError]:
 def error_code_from_exception_type(cls: type[OpError]) -> int:
     """The status code of an error class."""
     return cls.error_code
+
+
+class OperatorNotAllowedInGraphError(TypeError):
+    """Python needed the value of a tensor, as a bool or to loop over, while its graph was built."""

@@ -1,16 +1,19 @@
 """TensorFlow's graphs and SavedModels, run op by op or compiled by XLA."""
 
-from tailrace_graphs._compiler.plan import supported_ops
-from tailrace_graphs._loading.functions import ConcreteFunction
-from tailrace_graphs._loading.objects import Asset
-from tailrace_graphs._loading.saved_models import load
-from tailrace_graphs._v1.graph import (
+from tailrace_graphs._building.graph import (
     Graph,
-    Operation,
     get_default_graph,
     get_default_session,
     reset_default_graph,
 )
+from tailrace_graphs._building.operations import Operation
+from tailrace_graphs._checkpoints.checkpoint import Checkpoint, CheckpointOptions
+from tailrace_graphs._checkpoints.manager import CheckpointManager, checkpoints_iterator
+from tailrace_graphs._checkpoints.views import CheckpointView, TrackableView
+from tailrace_graphs._compiler.plan import supported_ops
+from tailrace_graphs._loading.functions import ConcreteFunction
+from tailrace_graphs._loading.saved_models import load
+from tailrace_graphs._tracing.function import function
 from tailrace_graphs._v1.importing import import_graph_def, import_meta_graph, load_into_session
 from tailrace_graphs._v1.nodes import (
     get_collection,
@@ -22,13 +25,23 @@ from tailrace_graphs._v1.nodes import (
     trainable_variables,
 )
 from tailrace_graphs._v1.session import Session
+from tailrace_tensors.extend import Asset, PythonState, TrackableResource
 
 __all__ = [
     "Asset",
+    "Checkpoint",
+    "CheckpointManager",
+    "CheckpointOptions",
+    "CheckpointView",
     "ConcreteFunction",
     "Graph",
     "Operation",
+    "PythonState",
     "Session",
+    "TrackableResource",
+    "TrackableView",
+    "checkpoints_iterator",
+    "function",
     "get_collection",
     "get_default_graph",
     "get_default_session",

@@ -9,10 +9,10 @@ from tailrace_base.errors import (
     ABORTED, ALREADY_EXISTS, AbortedError, AlreadyExistsError, CANCELLED, CancelledError, DATA_LOSS,
     DEADLINE_EXCEEDED, DataLossError, DeadlineExceededError, FAILED_PRECONDITION,
     FailedPreconditionError, INTERNAL, INVALID_ARGUMENT, InternalError, InvalidArgumentError,
-    NOT_FOUND, NotFoundError, OK, OUT_OF_RANGE, OpError, OutOfRangeError, PERMISSION_DENIED,
-    PermissionDeniedError, RESOURCE_EXHAUSTED, ResourceExhaustedError, UNAUTHENTICATED, UNAVAILABLE,
-    UNIMPLEMENTED, UNKNOWN, UnauthenticatedError, UnavailableError, UnimplementedError,
-    UnknownError,
+    NOT_FOUND, NotFoundError, OK, OUT_OF_RANGE, OpError, OperatorNotAllowedInGraphError,
+    OutOfRangeError, PERMISSION_DENIED, PermissionDeniedError, RESOURCE_EXHAUSTED,
+    ResourceExhaustedError, UNAUTHENTICATED, UNAVAILABLE, UNIMPLEMENTED, UNKNOWN,
+    UnauthenticatedError, UnavailableError, UnimplementedError, UnknownError,
 )
 
 __all__ = [
@@ -20,10 +20,10 @@ __all__ = [
     "CancelledError", "DATA_LOSS", "DEADLINE_EXCEEDED", "DataLossError", "DeadlineExceededError",
     "FAILED_PRECONDITION", "FailedPreconditionError", "INTERNAL", "INVALID_ARGUMENT",
     "InternalError", "InvalidArgumentError", "NOT_FOUND", "NotFoundError", "OK", "OUT_OF_RANGE",
-    "OpError", "OutOfRangeError", "PERMISSION_DENIED", "PermissionDeniedError",
-    "RESOURCE_EXHAUSTED", "ResourceExhaustedError", "UNAUTHENTICATED", "UNAVAILABLE",
-    "UNIMPLEMENTED", "UNKNOWN", "UnauthenticatedError", "UnavailableError", "UnimplementedError",
-    "UnknownError",
+    "OpError", "OperatorNotAllowedInGraphError", "OutOfRangeError", "PERMISSION_DENIED",
+    "PermissionDeniedError", "RESOURCE_EXHAUSTED", "ResourceExhaustedError", "UNAUTHENTICATED",
+    "UNAVAILABLE", "UNIMPLEMENTED", "UNKNOWN", "UnauthenticatedError", "UnavailableError",
+    "UnimplementedError", "UnknownError",
 ]
 
 if not TYPE_CHECKING:

@@ -114,6 +114,7 @@ class Plan:
         captures: Sequence[tuple[DType, Any]],
         *,
         once: bool = False,
+        hoists: bool = True,
     ) -> Plan:
         """The plan that calls a function with arguments of these types, followed by `captures`.
 
@@ -133,7 +134,7 @@ class Plan:
             )
             return builder, parameters
 
-        return cls(name, lower, once)
+        return cls(name, lower, once, hoists)
 
     def __call__(self, arguments: Sequence[Any]) -> list[Any]:
         with np.errstate(all="ignore"):

@@ -11,6 +11,8 @@ from typing import Any
 import numpy as np
 
 from tailrace_base.errors import InvalidArgumentError, OpError
+from tailrace_graphs._building.calls import call
+from tailrace_graphs._building.functions import Function
 from tailrace_graphs._compiler.plan import Plan
 from tailrace_graphs._loading.arguments import (
     Mismatch,
@@ -28,14 +30,14 @@ from tailrace_tensors import (
     convert_to_tensor,
     nest,
 )
-from tailrace_tensors.extend import unwrap, wrap
+from tailrace_tensors.extend import TrackableFunction, context, unwrap, wrap
 
 
 def _specs_in(structure: Any) -> list[TypeSpec]:
     return [leaf for leaf in nest.flatten(structure) if isinstance(leaf, TypeSpec)]
 
 
-class ConcreteFunction:
+class ConcreteFunction(TrackableFunction):
     """One trace of a function, such as a signature. Its plan is made at the first call.
 
     It takes its tensors flat, by the names in `keywords`, or else as the Python function did.
@@ -50,7 +52,9 @@ class ConcreteFunction:
         keywords: Sequence[str] = (),
         positional: int = 0,
         signature: Callable[[], inspect.Signature] | None = None,
+        make_function: Callable[[], Function] | None = None,
     ) -> None:
+        self._make_function = make_function
         self.name, self.structured_input_signature, self.structured_outputs = name, inputs, outputs
         self._make_plan, self._signature = make_plan, signature
         self._keywords, self._positional = list(keywords), positional
@@ -167,16 +171,28 @@ class ConcreteFunction:
         match(wanted, given, "", found)
         return [tensor for spec in self._specs for tensor in found[id(spec)]]
 
-    def _call(self, tensors: Sequence[Tensor]) -> Any:
+    @functools.cached_property
+    def _function(self) -> Function:
+        """It as a graph, which only gradients, other graphs and saving need."""
+        assert self._make_function is not None
+        return self._make_function()
+
+    def _run(self, tensors: Sequence[Tensor]) -> list[Tensor]:
+        if context.is_observed and self._make_function:
+            return call(self._function, tensors)
         if self._plan is None:
             with self._lock:
                 self._plan = self._plan or self._make_plan(self.inputs)
         values = self._plan([unwrap(tensor) for tensor in tensors])
+        return [wrap(value, spec.dtype) for value, spec in zip(values, self.outputs)]
+
+    def _call(self, tensors: Sequence[Tensor]) -> Any:
+        values = self._run(tensors)
         if len(values) < len(self.outputs):
             raise InvalidArgumentError(
                 f"{self.name} declares {len(self.outputs)} results, but has {len(values)}."
             )
-        flat = (wrap(value, spec.dtype) for value, spec in zip(values, self.outputs))
+        flat = iter(values)
         results = [
             spec._from_components([next(flat) for _ in spec._component_specs])
             if isinstance(spec, TypeSpec)
@@ -186,7 +202,7 @@ class ConcreteFunction:
         return nest.pack_sequence_as(self.structured_outputs, results)
 
 
-class RestoredFunction:
+class RestoredFunction(TrackableFunction):
     """A saved `tf.function`. A call runs the trace that its arguments fit."""
 
     def __init__(

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import collections
 import functools
-import os
 import types
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -22,16 +21,34 @@ from tailrace_formats import (
     protos,
     shape_from_proto,
 )
+from tailrace_graphs._building import shapes
+from tailrace_graphs._building.functions import Function, StoredFunctions
+from tailrace_graphs._building.graph import Graph
 from tailrace_graphs._compiler.plan import MissingKernels, Plan
 from tailrace_graphs._compiler.source import Library
 from tailrace_graphs._loading.arguments import python_signature
 from tailrace_graphs._loading.functions import ConcreteFunction, RestoredFunction
+from tailrace_graphs._loading.state import slot_hooks, value_hooks
 from tailrace_graphs._loading.structures import decode, expecting
-from tailrace_tensors import Tensor, TensorShape, TensorSpec, Variable, constant, convert_to_tensor
-from tailrace_tensors.extend import Cell, Resources, TensorLike, cell_of, unwrap, variable_of, wrap
+from tailrace_tensors import TensorShape, TensorSpec, Variable, convert_to_tensor
+from tailrace_tensors.extend import (
+    Asset,
+    AutoTrackable,
+    Cell,
+    DictWrapper,
+    ListWrapper,
+    Resources,
+    TensorLike,
+    Trackable,
+    TrackableResource,
+    cell_of,
+    unwrap,
+    variable_of,
+    wrap,
+)
 
 
-class LoadedObject:
+class LoadedObject(AutoTrackable):
     """An object of a loaded model. Its attributes are those of the saved one that were tracked."""
 
 
@@ -40,31 +57,17 @@ class _CallableObject(LoadedObject):
         return vars(self)["__call__"](*args, **kwargs)
 
 
-class Asset(TensorLike):
-    """A file that a model carries. As a tensor it is the file's path."""
-
-    def __init__(self, path: Any) -> None:
-        self._path = constant(os.fsencode(path))
-
-    @property
-    def asset_path(self) -> Tensor:
-        """The path, as a string tensor."""
-        return self._path
-
-    def __tf_tensor__(self, dtype: DType | None = None, name: str | None = None) -> Tensor:
-        return self._path
-
-
-class _Resource(LoadedObject):
+class _Resource(LoadedObject, TrackableResource):
     """A table, or another thing that the model's own functions create and fill."""
 
-    resource_handle: Tensor
+    def _create_resource(self) -> None:
+        """The saved function of this name hides this, if there is one."""
 
 
 _CONTAINERS: dict[str, Callable[[], Any]] = {
-    "trackable_list_wrapper": list,
-    "trackable_tuple_wrapper": list,
-    "trackable_dict_wrapper": dict,
+    "trackable_list_wrapper": ListWrapper,
+    "trackable_tuple_wrapper": ListWrapper,
+    "trackable_dict_wrapper": DictWrapper,
 }
 
 
@@ -76,6 +79,7 @@ class ObjectLoader:
         self._saved = meta_graph.object_graph_def
         self._protos = list(self._saved.nodes)
         self._library = Library(meta_graph.graph_def.library.function)
+        self._functions = StoredFunctions(self._library, Graph)
         self._resources, self._is_loading = Resources(), True
         self._unavailable: dict[int, MissingKernels] = {}
         self._names = {
@@ -181,6 +185,25 @@ class ObjectLoader:
             parent |= children
         elif isinstance(parent, LoadedObject):
             vars(parent).update(children)
+            for name, child in children.items():
+                if isinstance(child, Trackable):
+                    parent._track_trackable(child, name)
+            vars(parent).update(self._hooks(proto))
+
+    def _hooks(self, proto: Any) -> dict[str, Any]:
+        def at(number: int) -> Any:
+            return self._objects[self._valid(number)]
+
+        slots = {
+            (id(at(s.original_variable_node_id)), s.slot_name): at(s.slot_variable_node_id)
+            for s in proto.slot_variables
+        }
+        functions = {
+            name: (at(s.save_function), at(s.restore_function))
+            for name, s in proto.saveable_objects.items()
+            if name != "OBJECT_CONFIG_JSON"
+        }
+        return (slot_hooks(slots) if slots else {}) | (value_hooks(functions) if functions else {})
 
     def _child(self, number: int) -> Any:
         proto = self._protos[number]
@@ -212,8 +235,25 @@ class ObjectLoader:
             structure = decode(saved.canonicalized_input_signature)
             args, kwargs = structure or (self._flat_inputs(function, len(saved.bound_inputs)), {})
             takes, gives = (tuple(args), dict(kwargs)), decode(saved.output_signature)
-        trace = ConcreteFunction(name, takes, gives, make_plan, **calling)
+        make_function = functools.partial(self._function, function, saved.bound_inputs)
+        trace = ConcreteFunction(
+            name, takes, gives, make_plan, make_function=make_function, **calling
+        )
         return trace
+
+    def _function(self, name: str, bound_inputs: Sequence[int]) -> Function:
+        """A stored function as a graph, with the objects that it captures."""
+        function, items = self._functions[name], [self._objects[n] for n in bound_inputs]
+        captured = []
+        for number, item in zip(bound_inputs, items):
+            if isinstance(refusal := self._capture(number)[1], MissingKernels):
+                raise refusal
+            held = item.handle if isinstance(item, Variable) else item
+            captured.append(convert_to_tensor(getattr(held, "resource_handle", held)))
+        for inner, outer in zip(reversed(function.inputs), reversed(captured)):
+            inner.known = shapes.common([shapes.of_value(outer)])
+        variables = [item for item in items if isinstance(item, Variable)]
+        return function.but(captured=captured, variables=variables)
 
     def _flat_inputs(self, function: str, captures: int) -> list[TensorSpec]:
         """What a function takes if it was pruned from a graph, and so has no Python signature."""
@@ -238,13 +278,13 @@ class ObjectLoader:
     def _set_up(self, number: int, step: str) -> None:
         """Create or fill a resource. If an op is missing, only the calls that use it fail."""
         resource = self._objects[number]
-        if number not in self._unavailable and hasattr(resource, step):
+        if number not in self._unavailable and step in vars(resource):
             try:
                 result = self._callable(getattr(resource, step))()
             except MissingKernels as error:
                 self._unavailable[number] = error
             else:
-                vars(resource).setdefault("resource_handle", result)
+                vars(resource).setdefault("_resource_handle", result)
 
     def _restore(self) -> None:
         if not any(

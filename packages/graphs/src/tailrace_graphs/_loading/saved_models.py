@@ -9,15 +9,16 @@ from typing import Any
 
 from tailrace_filesystems import Path
 from tailrace_formats import asset_paths, read_saved_model, select_meta_graph
+from tailrace_graphs._building.graph import Graph
+from tailrace_graphs._building.operations import SymbolicTensor
 from tailrace_graphs._compiler.plan import Plan
 from tailrace_graphs._loading.functions import ConcreteFunction
-from tailrace_graphs._loading.objects import Asset, LoadedObject, ObjectLoader
+from tailrace_graphs._loading.objects import LoadedObject, ObjectLoader
 from tailrace_graphs._loading.structures import decode_type_spec
-from tailrace_graphs._v1.graph import Graph, SymbolicTensor
 from tailrace_graphs._v1.importing import restore_saved_model
 from tailrace_graphs._v1.session import Session, plan_of
 from tailrace_tensors import SparseTensorSpec, TensorSpec, nest
-from tailrace_tensors.extend import Cell, variable_of
+from tailrace_tensors.extend import Asset, Cell, context, variable_of
 
 
 def load(export_dir: Path, tags: str | Iterable[str] | None = None, options: Any = None) -> Any:
@@ -29,10 +30,11 @@ def load(export_dir: Path, tags: str | Iterable[str] | None = None, options: Any
     meta_graph = select_meta_graph(read_saved_model(folder), tags)
     # Assets are read when a call needs them, whatever the working directory is by then.
     folder = folder if "://" in folder else os.path.abspath(folder)
-    if meta_graph.HasField("object_graph_def"):
-        root = ObjectLoader(meta_graph, folder).load()
-    else:
-        root = _GraphModel(meta_graph, folder)
+    with context.using(None):
+        if meta_graph.HasField("object_graph_def"):
+            root = ObjectLoader(meta_graph, folder).load()
+        else:
+            root = _GraphModel(meta_graph, folder)
     if isinstance(root, LoadedObject):
         info = meta_graph.meta_info_def
         vars(root).update(

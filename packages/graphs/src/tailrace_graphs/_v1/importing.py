@@ -19,8 +19,8 @@ from tailrace_formats import (
     read_saved_model,
     select_meta_graph,
 )
+from tailrace_graphs._building.graph import Graph, get_default_graph
 from tailrace_graphs._compiler.source import CONTROL, ENTERS, parse_port
-from tailrace_graphs._v1.graph import Graph, get_default_graph
 from tailrace_graphs._v1.nodes import GraphVariable, as_symbolic, initializers
 from tailrace_graphs._v1.session import Session
 

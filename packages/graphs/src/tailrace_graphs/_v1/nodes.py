@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from tailrace_formats import DType, dtypes, protos, schemas
-from tailrace_graphs._v1.graph import Graph, Operation, SymbolicTensor, get_default_graph
+from tailrace_graphs._building.graph import Graph, get_default_graph
+from tailrace_graphs._building.operations import Operation, SymbolicTensor
 from tailrace_tensors import TensorShape, convert_to_tensor
 
 

@@ -11,8 +11,9 @@ import numpy as np
 
 from tailrace_base.errors import UnimplementedError
 from tailrace_formats import dtypes, schemas
+from tailrace_graphs._building.graph import Graph, defaults, get_default_graph
+from tailrace_graphs._building.operations import Operation, SymbolicTensor
 from tailrace_graphs._compiler.plan import Plan
-from tailrace_graphs._v1.graph import Graph, Operation, SymbolicTensor, defaults, get_default_graph
 from tailrace_tensors import TensorShape, convert_to_tensor, nest
 from tailrace_tensors.extend import Op, Resources, kernels, sharing_checkpoints, unwrap
 

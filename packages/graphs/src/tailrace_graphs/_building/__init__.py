@@ -1,0 +1,1 @@
+"""Graphs as programs see them: nodes, symbolic tensors, and functions over them."""

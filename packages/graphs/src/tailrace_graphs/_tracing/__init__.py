@@ -1,0 +1,1 @@
+"""From Python to graphs: `tf.function`, and the control flow within one."""
