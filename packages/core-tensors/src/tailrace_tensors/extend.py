@@ -27,6 +27,18 @@ from tailrace_tensors._runtime.registry import Effect, kernels
 from tailrace_tensors._runtime.staging import Call, Staged, Weights, flatten, unflatten
 from tailrace_tensors._runtime.state import Cell, Composite, Resources, locked
 from tailrace_tensors._runtime.tiers import Records
+from tailrace_tensors._tracking.base import (
+    Trackable,
+    TrackableFunction,
+    no_automatic_dependency_tracking,
+)
+from tailrace_tensors._tracking.containers import (
+    DictWrapper,
+    ListWrapper,
+    TupleWrapper,
+    as_trackable,
+)
+from tailrace_tensors._tracking.objects import Asset, AutoTrackable, PythonState, TrackableResource
 from tailrace_tensors._values.scopes import scoped
 from tailrace_tensors._values.specs import CompositeTensor
 from tailrace_tensors._values.tensors import SymbolicValue, TensorLike, unwrap, wrap
@@ -47,15 +59,20 @@ else:
 
 
 __all__ = [
+    "Asset",
+    "AutoTrackable",
     "Call",
     "Cell",
     "Composite",
     "CompositeTensor",
     "Context",
+    "DictWrapper",
     "Effect",
+    "ListWrapper",
     "NotCompilable",
     "Op",
     "Partial",
+    "PythonState",
     "Record",
     "Recorder",
     "Records",
@@ -63,9 +80,14 @@ __all__ = [
     "Staged",
     "SymbolicValue",
     "TensorLike",
+    "Trackable",
+    "TrackableFunction",
+    "TrackableResource",
+    "TupleWrapper",
     "Weights",
     "accelerated",
     "add_node",
+    "as_trackable",
     "cell_of",
     "check",
     "collecting_checks",
@@ -81,6 +103,7 @@ __all__ = [
     "kernels",
     "lax",
     "locked",
+    "no_automatic_dependency_tracking",
     "ops",
     "scoped",
     "sharing_checkpoints",

@@ -30,13 +30,25 @@ _ERRORS: dict[object, type[errors.OpError]] = {
     TimeoutError: errors.DeadlineExceededError,
     errno.EROFS: errors.PermissionDeniedError,
     **dict.fromkeys([errno.EINVAL, errno.ENAMETOOLONG, errno.ESPIPE], errors.InvalidArgumentError),
-    **dict.fromkeys([errno.ENOSPC, errno.EMFILE, errno.ENFILE], errors.ResourceExhaustedError),
+    **dict.fromkeys(
+        [errno.ENOSPC, errno.EDQUOT, errno.EMFILE, errno.ENFILE], errors.ResourceExhaustedError
+    ),
+    errno.EFBIG: errors.OutOfRangeError,
+    errno.ENOTEMPTY: errors.FailedPreconditionError,
 }
 
 
 class _Local:
     open = staticmethod(open)
     makedirs = staticmethod(os.makedirs)
+    mv = staticmethod(os.replace)
+    rm_file = staticmethod(os.remove)
+
+    @staticmethod
+    def rm(path: str, recursive: bool) -> None:
+        import shutil
+
+        shutil.rmtree(path)
 
     @staticmethod
     def ls(path: str, detail: bool) -> list[str]:

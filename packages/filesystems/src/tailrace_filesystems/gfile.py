@@ -1,4 +1,4 @@
-"""The functions of `tf.io.gfile` that find files. Paths may be text, bytes or path objects."""
+"""`tf.io.gfile`: finding, moving and removing files. Paths may be text, bytes or path objects."""
 
 from __future__ import annotations
 
@@ -9,10 +9,30 @@ import posixpath
 import re
 from typing import NamedTuple
 
-from tailrace_base.errors import AlreadyExistsError, FailedPreconditionError, NotFoundError, OpError
+from tailrace_base.errors import (
+    AlreadyExistsError,
+    FailedPreconditionError,
+    NotFoundError,
+    OpError,
+    UnimplementedError,
+)
+from tailrace_filesystems import durable
 from tailrace_filesystems._backends import SCHEME, Path, located
 
-__all__ = ["FileStatistics", "exists", "glob", "isdir", "join", "listdir", "makedirs", "stat"]
+__all__ = [
+    "FileStatistics",
+    "copy",
+    "exists",
+    "glob",
+    "isdir",
+    "join",
+    "listdir",
+    "makedirs",
+    "remove",
+    "rename",
+    "rmtree",
+    "stat",
+]
 
 
 class FileStatistics(NamedTuple):
@@ -62,6 +82,41 @@ def makedirs(path: Path) -> None:
             filesystem.makedirs(name or ".", exist_ok=True)
     except AlreadyExistsError:
         raise FailedPreconditionError(f"{os.fsdecode(path)} is not a directory.") from None
+
+
+def remove(path: Path) -> None:
+    """Delete a file."""
+    with located(path) as (filesystem, name):
+        filesystem.rm_file(name)
+
+
+def rmtree(path: Path) -> None:
+    """Delete a directory and all that is in it."""
+    with located(path) as (filesystem, name):
+        filesystem.rm(name, recursive=True)
+
+
+def _refuse_to_replace(path: Path, overwrite: bool) -> None:
+    if not overwrite and exists(path):
+        raise AlreadyExistsError(f"{os.fsdecode(path)} exists. Pass overwrite=True to replace it.")
+
+
+def rename(src: Path, dst: Path, overwrite: bool = False) -> None:
+    """Move a file within its filesystem. On a local disk this is one step, for a directory too."""
+    _refuse_to_replace(dst, overwrite)
+    with located(dst) as (other, new), located(src) as (filesystem, old):
+        if type(filesystem) is not type(other):
+            raise UnimplementedError(
+                f"{os.fsdecode(src)} cannot move to {os.fsdecode(dst)}, which is on another "
+                "filesystem. Copy it, and then remove it."
+            )
+        filesystem.mv(old, new)
+
+
+def copy(src: Path, dst: Path, overwrite: bool = False) -> None:
+    """Copy a file, to any filesystem. The copy appears whole or not at all."""
+    _refuse_to_replace(dst, overwrite)
+    durable.replace(dst, durable.chunks_of(src))
 
 
 def join(path: Path, *paths: Path) -> str:

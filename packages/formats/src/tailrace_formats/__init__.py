@@ -2,7 +2,11 @@
 
 from tailrace_formats import dtypes, protos, schemas
 from tailrace_formats._aligned import aligned_empty
-from tailrace_formats._checkpoints.folders import latest_checkpoint
+from tailrace_formats._checkpoints.folders import (
+    get_checkpoint_state,
+    latest_checkpoint,
+    write_checkpoint_state,
+)
 from tailrace_formats._checkpoints.reader import (
     CheckpointReader,
     list_variables,
@@ -10,6 +14,12 @@ from tailrace_formats._checkpoints.reader import (
     load_variable,
 )
 from tailrace_formats._checkpoints.table import MAX_BLOCK_EXPANSION
+from tailrace_formats._checkpoints.writer import (
+    CheckpointEntry,
+    merge_checkpoints,
+    remove_checkpoint,
+    write_checkpoint,
+)
 from tailrace_formats._meta_graphs import asset_paths, init_op_name, select_meta_graph
 from tailrace_formats._model_files import (
     identify_model,
@@ -33,12 +43,14 @@ __all__ = [
     "MAX_BLOCK_EXPANSION",
     "MAX_RANK",
     "MAX_TENSOR_BYTES",
+    "CheckpointEntry",
     "CheckpointReader",
     "DType",
     "Shape",
     "aligned_empty",
     "asset_paths",
     "dtypes",
+    "get_checkpoint_state",
     "identify_model",
     "init_op_name",
     "latest_checkpoint",
@@ -47,13 +59,17 @@ __all__ = [
     "load_variable",
     "make_ndarray",
     "make_tensor_proto",
+    "merge_checkpoints",
     "protos",
     "reachable_ops",
     "read_graph_def",
     "read_meta_graph",
     "read_saved_model",
+    "remove_checkpoint",
     "schemas",
     "select_meta_graph",
     "shape_from_proto",
     "shape_to_proto",
+    "write_checkpoint",
+    "write_checkpoint_state",
 ]

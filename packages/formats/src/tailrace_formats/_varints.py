@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+from collections.abc import Sequence
 
 
 def varints(data: bytes, position: int, count: int) -> tuple[list[int], int]:
@@ -22,6 +23,19 @@ def varints(data: bytes, position: int, count: int) -> tuple[list[int], int]:
             raise IndexError("varint too long")
         values.append(value)
     return values, position
+
+
+def to_varints(values: Sequence[int]) -> bytes:
+    """Encode numbers that are not negative."""
+    if max(values, default=0) < 0x80:
+        return bytes(values)
+    data = bytearray()
+    for value in values:
+        while value >= 0x80:
+            data.append(value & 0x7F | 0x80)
+            value >>= 7
+        data.append(value)
+    return bytes(data)
 
 
 def packed_strings(data: bytes, count: int, gap: int = 0) -> list[bytes]:

@@ -8,6 +8,8 @@ from collections.abc import Callable, Iterator
 from typing import Any, TypeVar, cast
 
 from tailrace_tensors import nest
+from tailrace_tensors._tracking.base import RECORDS
+from tailrace_tensors._tracking.objects import AutoTrackable
 from tailrace_tensors._values.scopes import name_scope, scoped
 from tailrace_tensors._values.variables import Variable
 
@@ -15,7 +17,7 @@ _Method = TypeVar("_Method", bound=Callable[..., Any])
 _WORD_START = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<!^)(?=[A-Z][a-z])")
 
 
-class Module:
+class Module(AutoTrackable):
     """A named holder of variables, other modules, and functions of them."""
 
     def __init__(self, name: str | None = None) -> None:
@@ -49,8 +51,8 @@ class Module:
     def _walk(self, seen: set[int]) -> Iterator[Any]:
         """Each variable and module once: this module's by attribute name, then its modules'."""
         modules: list[Any] = []
-        for _, value in sorted(vars(self).items()):
-            for leaf in nest.flatten(value):
+        for name in sorted(vars(self).keys() - RECORDS):
+            for leaf in nest.flatten(vars(self)[name]):
                 if isinstance(leaf, (Variable, Module)) and id(leaf) not in seen:
                     seen.add(id(leaf))
                     modules += [leaf] * isinstance(leaf, Module)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import enum
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, NoReturn, Self, TypeVar
 
 import numpy as np
@@ -14,6 +14,7 @@ from tailrace_tensors._context import context
 from tailrace_tensors._core import indexing
 from tailrace_tensors._runtime.backend import accelerated
 from tailrace_tensors._runtime.state import Cell
+from tailrace_tensors._tracking.base import Trackable
 from tailrace_tensors._values.indexed_slices import IndexedSlices
 from tailrace_tensors._values.scopes import scoped
 from tailrace_tensors._values.shapes import TensorShape
@@ -65,7 +66,7 @@ def _scatter_nd(word: str, how: str) -> Callable[..., Any]:
     return scatter
 
 
-class Variable(Operand):
+class Variable(Operand, Trackable):
     """A value that can be assigned. Reading it gives a tensor that later writes do not change.
 
     Every update is one step that other threads cannot come between, whatever `use_locking` says.
@@ -244,6 +245,12 @@ class Variable(Operand):
         )
 
     __iadd__ = __isub__ = __imul__ = __itruediv__ = __ipow__ = _in_place
+
+    def _serialize_to_tensors(self) -> Mapping[str, Any]:
+        return {"VARIABLE_VALUE": self.read_value()}
+
+    def _restore_from_tensors(self, restored_tensors: Mapping[str, Any]) -> None:
+        self.assign(restored_tensors["VARIABLE_VALUE"])
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy gets a cell of its own, since a cell's lock cannot be copied."""

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import abc
-import os
 from typing import Any
 
 from tailrace_formats import DType, dtypes
 from tailrace_tensors import _ops as ops
-from tailrace_tensors._values.tensors import convert_to_tensor
+from tailrace_tensors._tracking.base import Trackable
+from tailrace_tensors._tracking.objects import Asset, lifted
+from tailrace_tensors._values.tensors import Tensor
 
 __all__ = ["KeyValueTensorInitializer", "TextFileIndex", "TextFileInitializer"]
 
@@ -30,8 +31,10 @@ class Typed:
         return self._value_dtype
 
 
-class Initializer(Typed, abc.ABC):
+class Initializer(Typed, Trackable, abc.ABC):
     """A source of a table's entries."""
+
+    _is_symbolic = False  # Whether they are known only once a graph runs.
 
     @abc.abstractmethod
     def initialize(self, table: Any) -> None:
@@ -57,8 +60,9 @@ class KeyValueTensorInitializer(Initializer):
         value_dtype: Any = None,
         name: str | None = None,
     ) -> None:
-        self._keys = convert_to_tensor(keys, key_dtype)
-        self._values = convert_to_tensor(values, value_dtype)
+        self._keys = lifted(keys, key_dtype)
+        self._values = lifted(values, value_dtype)
+        self._is_symbolic = {type(self._keys), type(self._values)} != {Tensor}
         super().__init__(self._keys.dtype, self._values.dtype)
 
     def initialize(self, table: Any) -> None:
@@ -102,7 +106,9 @@ class TextFileInitializer(Initializer):
                 raise ValueError(f"Line numbers are int64, but {role}_dtype is {dtype.name}.")
             if index == TextFileIndex.WHOLE_LINE and not (dtype.is_integer or dtype == "string"):
                 raise ValueError(f"Whole lines are strings or integers, not {dtype.name}.")
-        self._filename = os.fspath(filename) if isinstance(filename, os.PathLike) else filename
+        asset = filename if isinstance(filename, Asset) else Asset(filename)
+        self._filename = self._track_trackable(asset, "_filename")
+        self._is_symbolic = type(asset.asset_path) is not Tensor
         self._attrs = {
             "key_index": key_index,
             "value_index": value_index,

@@ -1,13 +1,21 @@
-"""Lookup tables. Each owns its entries, which are freed with it: a name shares nothing."""
+"""Lookup tables. Each owns its entries, which are freed with it: a name shares nothing.
+
+In a graph, such as that of a SavedModel, a table is found again on each run by a unique name.
+"""
 
 from __future__ import annotations
 
 import abc
+import functools
+import os
 from typing import Any
 
 from tailrace_formats import dtypes
 from tailrace_tensors import _ops as ops
+from tailrace_tensors._context import context
 from tailrace_tensors._operands import as_type
+from tailrace_tensors._tracking.base import Trackable
+from tailrace_tensors._tracking.objects import TrackableResource, lifted
 from tailrace_tensors._values.composites import map_values
 from tailrace_tensors._values.tensors import Tensor, convert_to_tensor
 from tailrace_tensors.lookup._initializers import Initializer, Typed
@@ -15,25 +23,19 @@ from tailrace_tensors.lookup._initializers import Initializer, Typed
 __all__ = ["StaticHashTable", "StaticVocabularyTable"]
 
 
-class Table(Typed, abc.ABC):
+class Table(Typed, TrackableResource, abc.ABC):
     """What every table can do. `table[keys]` is `table.lookup(keys)`."""
 
     _name: str
-    _handle: Any
 
     @property
     def name(self) -> str:
         """The name that it was given."""
         return self._name
 
-    @property
-    def resource_handle(self) -> Tensor:
-        """The table, as ops take it."""
-        return self._handle
-
     def size(self, name: str | None = None) -> Tensor:
         """The number of entries."""
-        return ops.LookupTableSizeV2(self._handle)
+        return ops.LookupTableSizeV2(self.resource_handle)
 
     @abc.abstractmethod
     def lookup(self, keys: Any) -> Any:
@@ -56,16 +58,28 @@ class HashTable(Table):
 
     def __init__(self, key_dtype: Any, value_dtype: Any, default_value: Any, name: str) -> None:
         super().__init__(key_dtype, value_dtype)
-        self._default, self._name = convert_to_tensor(default_value, self.value_dtype), name
+        self._default, self._name = lifted(default_value, self.value_dtype), name
+
+    @functools.cached_property
+    def _shared_name(self) -> str:
+        return f"table_{os.urandom(12).hex()}"
+
+    def _new_handle(self, kind: str, *inputs: Tensor, **attrs: Any) -> Tensor:
+        attrs["value_dtype"] = self.value_dtype
+        if context.graph is None:
+            return getattr(ops, f"Anonymous{kind}")(*inputs, **attrs)
+        return getattr(ops, f"{kind}V2")(*inputs, shared_name=self._shared_name, **attrs)
 
     def _find(self, keys: Any, default: Any = None) -> Tensor:
         default = self._default if default is None else convert_to_tensor(default, self.value_dtype)
-        return ops.LookupTableFindV2(self._handle, convert_to_tensor(keys, self.key_dtype), default)
+        return ops.LookupTableFindV2(
+            self.resource_handle, convert_to_tensor(keys, self.key_dtype), default
+        )
 
     def export(self, name: str | None = None) -> tuple[Tensor, Tensor]:
         """All of the keys, and their values."""
         entries = ops.LookupTableExportV2(
-            self._handle, Tkeys=self.key_dtype, Tvalues=self.value_dtype
+            self.resource_handle, Tkeys=self.key_dtype, Tvalues=self.value_dtype
         )
         return entries.keys, entries.values
 
@@ -83,8 +97,20 @@ class StaticHashTable(HashTable):
         types = initializer.key_dtype, initializer.value_dtype
         super().__init__(*types, default_value, name or "hash_table")
         self._default.shape.assert_is_compatible_with([])
-        self._handle = ops.AnonymousHashTable(key_dtype=types[0], value_dtype=types[1])
-        initializer.initialize(self)
+        self._initializer = initializer
+        if isinstance(initializer, Trackable):
+            self._track_trackable(initializer, "_initializer")
+        if getattr(initializer, "_is_symbolic", False):
+            self._initialize()
+        else:
+            with context.outside_functions():
+                self._initialize()
+
+    def _create_resource(self) -> Tensor:
+        return self._new_handle("HashTable", key_dtype=self.key_dtype)
+
+    def _initialize(self) -> Any:
+        return self._initializer.initialize(self)
 
     @property
     def default_value(self) -> Tensor:
@@ -120,8 +146,17 @@ class StaticVocabularyTable(Table):
                 f"{initializer.value_dtype.name}, for {self.key_dtype.name} keys."
             )
         self._table = StaticHashTable(initializer, -1) if initializer else None
-        self._handle = self._table and self._table.resource_handle
         self._buckets, self._name = num_oov_buckets, name or "string_to_index"
+        if self._table:
+            self._resource_handle = self._table.resource_handle
+        if isinstance(initializer, Trackable):
+            self._track_trackable(initializer, "_initializer")
+
+    def _create_resource(self) -> Tensor | None:
+        return self._table._create_resource() if self._table else None
+
+    def _initialize(self) -> Any:
+        return self._table and self._table._initialize()
 
     def size(self, name: str | None = None) -> Tensor:
         """The number of ids, with the buckets."""

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any
 
 from tailrace_tensors import _ops as ops
+from tailrace_tensors._tracking.objects import lifted
 from tailrace_tensors._values.tensors import Tensor, convert_to_tensor
 from tailrace_tensors.lookup._tables import HashTable
 
@@ -12,14 +14,25 @@ __all__ = ["DenseHashTable", "MutableHashTable"]
 
 
 class _Mutable(HashTable):
+    _saveable_name = "table"
+
+    def _serialize_to_tensors(self) -> Mapping[str, Any]:
+        return dict(zip(("-keys", "-values"), self.export()))
+
+    def _restore_from_tensors(self, restored_tensors: Mapping[str, Any]) -> Any:
+        keys, values = restored_tensors["-keys"], restored_tensors["-values"]
+        return ops.LookupTableImportV2(self.resource_handle, keys, values)
+
     def insert(self, keys: Any, values: Any, name: str | None = None) -> None:
         """Give these keys these values, in place of any that they had."""
         keys = convert_to_tensor(keys, self.key_dtype)
-        ops.LookupTableInsertV2(self._handle, keys, convert_to_tensor(values, self.value_dtype))
+        ops.LookupTableInsertV2(
+            self.resource_handle, keys, convert_to_tensor(values, self.value_dtype)
+        )
 
     def remove(self, keys: Any, name: str | None = None) -> None:
         """Drop these keys, if they are there."""
-        ops.LookupTableRemoveV2(self._handle, self._map_keys(convert_to_tensor, keys))
+        ops.LookupTableRemoveV2(self.resource_handle, self._map_keys(convert_to_tensor, keys))
 
 
 class MutableHashTable(_Mutable):
@@ -35,11 +48,13 @@ class MutableHashTable(_Mutable):
         experimental_is_anonymous: bool = False,
     ) -> None:
         super().__init__(key_dtype, value_dtype, default_value, name)
-        types, shape = {"key_dtype": key_dtype, "value_dtype": value_dtype}, self._default.shape
-        if shape.rank:
-            self._handle = ops.AnonymousMutableHashTableOfTensors(value_shape=shape, **types)
-        else:
-            self._handle = ops.AnonymousMutableHashTable(**types)
+        self._make_handle()
+
+    def _create_resource(self) -> Tensor:
+        if not (shape := self._default.shape).rank:
+            return self._new_handle("MutableHashTable", key_dtype=self.key_dtype)
+        kind = "MutableHashTableOfTensors"
+        return self._new_handle(kind, key_dtype=self.key_dtype, value_shape=shape)
 
     def lookup(
         self, keys: Any, dynamic_default_values: Any = None, name: str | None = None
@@ -64,12 +79,16 @@ class DenseHashTable(_Mutable):
         experimental_is_anonymous: bool = False,
     ) -> None:
         super().__init__(key_dtype, value_dtype, default_value, name)
-        self._handle = ops.AnonymousMutableDenseHashTable(
-            convert_to_tensor(empty_key, key_dtype),
-            convert_to_tensor(deleted_key, key_dtype),
-            value_dtype=value_dtype,
+        self._markers = [lifted(key, self.key_dtype) for key in (empty_key, deleted_key)]
+        self._initial_num_buckets = initial_num_buckets
+        self._make_handle()
+
+    def _create_resource(self) -> Tensor:
+        return self._new_handle(
+            "MutableDenseHashTable",
+            *self._markers,
             value_shape=self._default.shape,
-            initial_num_buckets=initial_num_buckets,
+            initial_num_buckets=self._initial_num_buckets,
         )
 
     def lookup(self, keys: Any, name: str | None = None) -> Tensor:

@@ -9,6 +9,7 @@ import numpy as np
 from tailrace_formats import dtypes
 from tailrace_tensors import _ops as ops
 from tailrace_tensors._operands import as_type, integers
+from tailrace_tensors._tracking.objects import AutoTrackable
 from tailrace_tensors._values.tensors import Tensor, convert_to_tensor
 from tailrace_tensors._values.variables import Variable
 from tailrace_tensors.random._operands import (
@@ -51,7 +52,7 @@ def _joined(key: Any, counter: Any, alg: Any) -> Tensor:
     return ops.ConcatV2([counter, ops.Reshape(key, [1])], 0)
 
 
-class Generator:
+class Generator(AutoTrackable):
     """A source of random values that depends on no global seed. Make one with a `from_` method."""
 
     def __init__(

@@ -20,7 +20,11 @@ from tailrace_formats._checkpoints.slices import Box, Fill
 from tailrace_formats._checkpoints.table import Table, checksum
 from tailrace_formats._varints import packed_strings
 
-_VERSION = 1
+VERSION = 1
+
+
+def shard_path(prefix: str, number: int, count: int) -> str:
+    return f"{prefix}.data-{number:05}-of-{count:05}"
 
 
 class Bundle:
@@ -34,33 +38,33 @@ class Bundle:
             raise DataLossError(
                 f"{self._index} is not the index of a checkpoint: it has no header."
             )
-        if header.version.min_consumer > _VERSION or header.endianness:
+        if header.version.min_consumer > VERSION or header.endianness:
             raise UnimplementedError(
                 f"{self._index} was written "
                 f"{'on a big-endian machine' if header.endianness else 'in a later format'}, which "
                 "tailrace cannot read. Restore it with TensorFlow, and save it again."
             )
-        self._shard_count = header.num_shards
+        self.shard_count = header.num_shards
         self._shard_lengths: dict[str, int] = {}
         self._parts: dict[str, dict[Box, bytes]] = {}
-        self._entries = {
+        self.entries = {
             key: protos.parse(protos.BundleEntryProto, value, self._index)
             for key, value in rows.items()
         }
-        spans = sorted((e.shard_id, e.offset, e.size) for e in self._entries.values() if e.size)
+        spans = sorted((e.shard_id, e.offset, e.size) for e in self.entries.values() if e.size)
         for (shard, offset, size), following in itertools.pairwise(spans):
             if following[:2] < (shard, offset + size):
                 raise DataLossError(f"{self._index} is corrupt: two tensors claim the same bytes.")
         self.tensors = {
             (name := slices.to_name(key)): slices.describe(name, e.dtype, e.shape, self._index)
-            for key, e in self._entries.items()
+            for key, e in self.entries.items()
             if key[0]  # The key of a slice starts with a zero.
         }
 
     def parts(self, name: str) -> dict[Box, Any]:
         """The boxes in which a tensor is stored, each with the token that `prepare` takes."""
         key, shape = slices.to_key(name), self.tensors[name].shape
-        if not (listed := self._entries[key].slices):
+        if not (listed := self.entries[key].slices):
             return {slices.whole(shape): key}
         if name not in self._parts:
             self._parts[name] = dict(slices.from_proto(p, name, shape, self._index) for p in listed)
@@ -68,8 +72,8 @@ class Bundle:
 
     def prepare(self, name: str, box: Box, key: bytes) -> Fill:
         """Check that the bytes of one box are there, and give the function that reads them."""
-        entry, dtype, count = self._entries.get(key), self.tensors[name].dtype, slices.volume(box)
-        if entry is None or entry.offset < 0 or not 0 <= entry.shard_id < self._shard_count:
+        entry, dtype, count = self.entries.get(key), self.tensors[name].dtype, slices.volume(box)
+        if entry is None or entry.offset < 0 or not 0 <= entry.shard_id < self.shard_count:
             raise DataLossError(f"{self._index} is corrupt: it gives no valid place for {name!r}.")
         is_string = dtype is dtypes.string
         if entry.size < count + 4 if is_string else entry.size != count * dtype.size:
@@ -77,7 +81,7 @@ class Bundle:
                 f"{self._index} is corrupt: {entry.size:,} bytes cannot be the {count:,} "
                 f"{dtype.name} values of {name!r}."
             )
-        path = f"{self._prefix}.data-{entry.shard_id:05}-of-{self._shard_count:05}"
+        path = shard_path(self._prefix, entry.shard_id, self.shard_count)
         if entry.offset + entry.size > (length := self._length(path)):
             raise _damaged(
                 path,

@@ -1,12 +1,15 @@
-"""Finds the checkpoints in a folder. A checkpoint is named by a prefix, which is not a file."""
+"""The checkpoints in a folder, and the file that lists them. Each is named by a prefix."""
 
 from __future__ import annotations
 
+import os
 import re
+from collections.abc import Sequence
+from typing import Any
 
 from tailrace_base import get_logger
 from tailrace_base.errors import OpError
-from tailrace_filesystems import Path, gfile, read_bytes
+from tailrace_filesystems import Path, durable, gfile, read_bytes
 from tailrace_formats import protos
 
 _log = get_logger(__name__)
@@ -31,22 +34,65 @@ def suggestion(folder: str) -> str:
     return f" Give the prefix of a checkpoint, such as: {', '.join(found[-3:])}" if found else ""
 
 
-def latest_checkpoint(checkpoint_dir: Path, latest_filename: str | None = None) -> str | None:
-    """The prefix that a folder's "checkpoint" file names as the latest, if it is there."""
+def get_checkpoint_state(checkpoint_dir: Path, latest_filename: str | None = None) -> Any:
+    """A folder's "checkpoint" file as a CheckpointState, with the folder joined to its paths.
+
+    None if there is no such file, or if it cannot be read.
+    """
     path = gfile.join(checkpoint_dir, latest_filename or "checkpoint")
     if not gfile.exists(path):
         return None
     try:
-        prefix = protos.parse_text(protos.CheckpointState, read_bytes(path), path)
+        state = protos.parse_text(protos.CheckpointState, read_bytes(path), path)
     except OpError as error:
         _log.warning("%s", error)
         return None
-    prefix = prefix.model_checkpoint_path
-    if not prefix:
+    if not state.model_checkpoint_path:
         raise ValueError(f"{path} names no checkpoint: it has no model_checkpoint_path.")
-    if "://" not in prefix:
-        prefix = gfile.join(checkpoint_dir, prefix)
+    state.model_checkpoint_path, *state.all_model_checkpoint_paths[:] = (
+        prefix if "://" in prefix else gfile.join(checkpoint_dir, prefix)
+        for prefix in (state.model_checkpoint_path, *state.all_model_checkpoint_paths)
+    )
+    return state
+
+
+def write_checkpoint_state(
+    folder: Path,
+    prefixes: Sequence[str],
+    timestamps: Sequence[float] = (),
+    last_preserved_timestamp: float | None = None,
+    latest_filename: str | None = None,
+) -> None:
+    """Replace a folder's "checkpoint" file in one step. The last prefix is the latest.
+
+    Paths are written relative to the folder, so that it can be moved.
+    """
+    from google.protobuf import text_format
+
+    folder, name = os.fsdecode(folder), latest_filename or "checkpoint"
+    paths = [
+        os.path.relpath(prefix, folder or ".")
+        if "://" not in prefix
+        else prefix.removeprefix(gfile.join(folder, ""))
+        for prefix in prefixes
+    ]
+    state = protos.CheckpointState(
+        model_checkpoint_path=paths[-1],
+        all_model_checkpoint_paths=paths,
+        all_model_checkpoint_timestamps=timestamps,
+        last_preserved_timestamp=last_preserved_timestamp,
+    )
+    durable.remove_drafts(folder, re.escape(name))
+    durable.replace(gfile.join(folder, name), [text_format.MessageToString(state).encode()])
+
+
+def latest_checkpoint(checkpoint_dir: Path, latest_filename: str | None = None) -> str | None:
+    """The prefix that a folder's "checkpoint" file names as the latest, if it is there."""
+    if (state := get_checkpoint_state(checkpoint_dir, latest_filename)) is None:
+        return None
+    prefix: str = state.model_checkpoint_path
     if gfile.exists(f"{prefix}.index") or gfile.exists(prefix) or gfile.glob(prefix):
         return prefix
+    path = gfile.join(checkpoint_dir, latest_filename or "checkpoint")
     _log.error("%s names the checkpoint %s, which is not there.", path, prefix)
     return None

@@ -96,6 +96,11 @@ def from_spec(spec: str, name: str, shape: tuple[int, ...]) -> Box:
     return box
 
 
+def shape_in(spec: str) -> tuple[int, ...]:
+    """The whole shape that a spec begins with. `from_spec` refuses one that is malformed."""
+    return tuple(int(size) for size in re.findall("(?:^| )([0-9]{1,19})(?= )", spec))
+
+
 def from_proto(proto: Any, name: str, shape: tuple[int, ...], path: str) -> tuple[Box, bytes]:
     """The box that a `TensorSliceProto` stands for, and the table key that it is stored under."""
     extents = [(e.start, e.length) if e.HasField("length") else (0, -1) for e in proto.extent]

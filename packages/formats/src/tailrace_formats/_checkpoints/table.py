@@ -7,8 +7,10 @@ may grow only so far when they are decoded, so the work is in proportion to the 
 from __future__ import annotations
 
 import bisect
+import itertools
 import os
-from collections.abc import Iterator
+import struct
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, BinaryIO
 
 import google_crc32c
@@ -16,7 +18,7 @@ import google_crc32c
 from tailrace_base.errors import DataLossError
 from tailrace_filesystems import open_binary
 from tailrace_formats import _foreign
-from tailrace_formats._varints import varints
+from tailrace_formats._varints import to_varints, varints
 
 # Snappy cannot make a block more than 22 times smaller, nor TensorFlow's sharing of prefixes its
 # keys more than 16 times.
@@ -24,6 +26,7 @@ MAX_BLOCK_EXPANSION = 32
 _MAGIC = (0xDB4775248B80FB57).to_bytes(8, "little")
 _FOOTER_BYTES = 48
 _TRAILER_BYTES = 5  # After each block: how it is compressed, and a checksum.
+_BLOCK_BYTES = 1 << 18
 
 
 def checksum(*parts: Any) -> int:
@@ -39,6 +42,33 @@ def is_table(path: str) -> bool:
     with open_binary(path) as file:
         file.seek(max(file.seek(0, os.SEEK_END) - len(_MAGIC), 0))
         return file.read() == _MAGIC
+
+
+def _block_of(rows: Iterable[tuple[bytes, bytes]]) -> bytes:
+    """A block with its trailer. No key shares a prefix, so each is a restart point."""
+    entries = [to_varints([0, len(key), len(value)]) + key + value for key, value in rows]
+    starts = [0, *itertools.accumulate(map(len, entries[:-1]))]
+    block = b"".join(entries) + struct.pack(f"<{len(starts) + 1}IB", *starts, len(starts), 0)
+    return block + checksum(block).to_bytes(4, "little")
+
+
+def encode(rows: Mapping[bytes, bytes]) -> bytes:
+    """The table file that holds these rows."""
+    file = bytearray()
+
+    def add(block: bytes) -> bytes:
+        handle = to_varints([len(file), len(block) - _TRAILER_BYTES])
+        file.extend(block)
+        return handle
+
+    groups: dict[int, list[tuple[bytes, bytes]]] = {}
+    size = 0
+    for key, value in sorted(rows.items()):
+        groups.setdefault(size // _BLOCK_BYTES, []).append((key, value))
+        size += len(key) + len(value)
+    index = [(group[-1][0], add(_block_of(group))) for group in groups.values()]
+    handles = add(_block_of([])) + add(_block_of(index))  # The first would list filters.
+    return bytes(file) + handles.ljust(_FOOTER_BYTES - len(_MAGIC), b"\0") + _MAGIC
 
 
 class Table:

@@ -31,6 +31,10 @@ rules({
     "WriteFile": "[], [] ->",
     "MatchingFiles": "upto(1) -> [_]",
     "Restore": "[], [] -> ANY",
+    "SaveV2": "[], [n], [n] ->",
+    "MergeV2Checkpoints": "[_], [] ->",
+    "ShardedFilename": "[], [], [] -> []",
+    "ShardedFilespec": "[], [] -> []",
 })  # fmt: skip
 
 

@@ -1,0 +1,1 @@
+"""The objects that checkpoints and SavedModels walk. The hooks have TensorFlow's names."""

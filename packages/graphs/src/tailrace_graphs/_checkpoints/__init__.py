@@ -1,0 +1,1 @@
+"""Checkpoints of objects: `tf.train.Checkpoint`, its manager, and the graph that they walk."""
