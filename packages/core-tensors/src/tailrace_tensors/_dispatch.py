@@ -20,10 +20,10 @@ from tailrace_formats import DType, dtypes, make_ndarray, protos, schemas
 from tailrace_formats.schemas import Argument, Schema
 from tailrace_tensors._context import Record, context
 from tailrace_tensors._overloads import overloaded
-from tailrace_tensors._runtime.backend import compile_mode
+from tailrace_tensors._runtime.backend import accelerated, compile_mode
 from tailrace_tensors._runtime.ops import Op
 from tailrace_tensors._runtime.registry import kernels
-from tailrace_tensors._runtime.state import Resources
+from tailrace_tensors._runtime.state import Cell, Resources
 from tailrace_tensors._values.shapes import TensorShape
 from tailrace_tensors._values.tensors import (
     CompositeArgument,
@@ -155,6 +155,10 @@ def _state(op: Op, sequence: Hashable) -> Any:
     return _STATES.setdefault(sequence, op.new_state()) if state is None else state
 
 
+def _holds(read: Op, cell: Any) -> bool:
+    return type(cell) is Cell and cell.dtype is read.attrs["dtype"] and cell.value is not None
+
+
 def _runner(op: Op, sequence: Hashable) -> Callable[[list[Any]], list[Any]]:
     """What takes an op's input values to its output values, in the tier that is asked for.
 
@@ -163,6 +167,10 @@ def _runner(op: Op, sequence: Hashable) -> Callable[[list[Any]], list[Any]]:
     mode = "never" if op.on_host else compile_mode()
     if op.kernel.runs == "resource":
         return lambda _: [op.resource(_RESOURCES, "", None)]
+    if op.name == "ReadVariableOp" and mode == "always":  # Compiled, it would copy the variable.
+        return lambda values: (
+            [values[0].resident()] if accelerated() and _holds(op, values[0]) else op.run(values)
+        )
     run = op.run_compiled if mode == "always" else op.run
     if op.kernel.state:
         return run if sequence is None else lambda values: run([*values, _state(op, sequence)])

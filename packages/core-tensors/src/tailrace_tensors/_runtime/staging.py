@@ -3,6 +3,9 @@
 Cells and composites are taken apart into arrays on the way in and put together on the way out.
 Traced code sees stand-in cells; what it writes to them comes back as extra outputs, and reaches the
 real cells only if every check passed.
+
+A variable that the code is known to write is updated in place: its array is donated to XLA, or a
+copy is if anything else holds it. Such a variable comes back unchanged if a check fails.
 """
 
 from __future__ import annotations
@@ -15,12 +18,13 @@ from typing import Any
 
 import numpy as np
 
-from tailrace_formats import aligned_empty
+from tailrace_formats import aligned_empty, dtypes
 from tailrace_tensors._runtime.backend import (
     Array,
     accelerated,
     is_jax_array,
     jax,
+    jnp,
     matmul_precision,
 )
 from tailrace_tensors._runtime.checks import NotCompilable, collecting_checks
@@ -31,12 +35,16 @@ _ARRAY, _STATIC, _CELL, _COMPOSITE, _NONE = range(5)
 _OPAQUE = object()
 
 
+def _is_array(value: Any) -> bool:
+    return not value.dtype.hasobject if type(value) is np.ndarray else is_jax_array(value)
+
+
 def flatten(value: Any, arrays: list[Array], cells: list[Cell]) -> Hashable:
     """Add a value's arrays and cells to the lists, and return the form that `unflatten` needs.
 
     Strings and host resources stay behind: compiled code may be handed one, but cannot use it.
     """
-    if (type(value) is np.ndarray and not value.dtype.hasobject) or is_jax_array(value):
+    if _is_array(value):
         arrays.append(value)
         return _ARRAY, value.shape, value.dtype
     if type(value) is Cell:
@@ -98,9 +106,15 @@ _NO_WEIGHTS = Weights()
 class Call:
     """One set of arguments, taken apart. Calls with equal keys run the same compiled program."""
 
-    __slots__ = ("arrays", "cells", "key", "weights")
+    __slots__ = ("arrays", "cells", "key", "lenders", "weights")
 
-    def __init__(self, values: Sequence[Any], static: Collection[int], weights: Weights) -> None:
+    def __init__(
+        self,
+        values: Sequence[Any],
+        static: Collection[int],
+        written: Collection[int],
+        weights: Weights,
+    ) -> None:
         arrays: list[Array] = []
         cells: list[Cell] = []
         forms = [
@@ -109,7 +123,14 @@ class Call:
             else flatten(value, arrays, cells)
             for index, value in enumerate(values)
         ]
-        contents = [(c.dtype, c.shape, flatten(c.value, arrays, [])) for c in cells]
+        targets, contents = {id(values[index]) for index in written}, []
+        self.lenders: list[Cell] = []
+        for cell in cells:
+            value = cell.resident()
+            lends = id(cell) in targets and _is_array(value) and value.shape == cell.shape
+            self.lenders += [cell] * lends
+            form = flatten(value, [] if lends else arrays, [])
+            contents.append((cell.dtype.name, cell.shape, form, lends))
         self.key = (tuple(forms), tuple(contents), weights.key, matmul_precision())
         self.arrays, self.cells, self.weights = arrays, cells, weights
 
@@ -121,12 +142,14 @@ class _Program:
         (forms, contents, _, precision), weight_forms = call.key, call.weights.forms
         is_turned = call.weights.is_turned
 
-        def traced(arrays: list[Array], weights: list[Array]) -> tuple[list[Array], Array]:
-            cells = [Cell("", dtype, shape) for dtype, shape, _ in contents]
+        def traced(arrays: list[Array], lent: list[Array], weights: list[Array]) -> Any:
+            cells = [Cell("", dtypes.as_dtype(dtype), shape) for dtype, shape, *_ in contents]
+            lenders = [cell for cell, (*_, lends) in zip(cells, contents) if lends]
             inputs = iter(arrays + [w.T if turn else w for w, turn in zip(weights, is_turned)])
             values = [unflatten(form, inputs, cells) for form in forms]
-            for cell, (_, _, form) in zip(cells, contents):
-                cell.value = unflatten(form, inputs, ())
+            loans = iter(lent)
+            for cell, (_, _, form, lends) in zip(cells, contents):
+                cell.value = unflatten(form, loans if lends else inputs, ())
             values += [unflatten(form, inputs, ()) for form in weight_forms]
             with collecting_checks() as flag, jax.default_matmul_precision(precision):
                 results = function(values)
@@ -135,30 +158,74 @@ class _Program:
             if len(cells) > len(contents) or (_NONE, False) in self.results:
                 raise NotCompilable("a result is not made of arrays")
             self.writes = [
-                (i, flatten(c.value, outputs, [])) for i, c in enumerate(cells) if c.version
+                (index, flatten(cell.value, outputs, []))
+                for index, cell in enumerate(cells)
+                if cell.version and cell not in lenders
             ]
-            return outputs, None if flag.ok is True else flag.ok
+            kept = [_kept(flag.ok, cell.value, old) for cell, old in zip(lenders, lent)]
+            return outputs, kept, None if flag.ok is True else flag.ok
 
         traced.__name__ = name
-        self.run = jax.jit(traced).lower(call.arrays, call.weights.on_device).compile()
+        lent = [cell.value for cell in call.lenders]
+        jitted = jax.jit(traced, donate_argnums=1)
+        compiled = jitted.lower(call.arrays, lent, call.weights.on_device).compile()
+        self._run = jitted if lent else compiled  # Only `jitted` is called with no Python frame.
+
+    def __call__(self, call: Call) -> tuple[list[Array], Array]:
+        """The flat outputs, and the flag of the checks."""
+        if not call.lenders:
+            outputs, _, ok = self._run(call.arrays, [], call.weights.on_device)
+            return outputs, ok
+        loans: list[tuple[Array, bool]] = []
+        done: list[Any] = []
+        try:
+            loans += map(Cell.lend, call.lenders)
+            lent = [value if is_free else _spare(value) for value, is_free in loans]
+            # The result is stored before a KeyboardInterrupt can come, and lose the variables.
+            done += map(self._run, [call.arrays], [lent], [call.weights.on_device])
+        finally:
+            values = done[0][1] if done else [value for value, _ in loans]
+            for cell, value in zip(call.lenders, values):
+                cell.take_back(value, bool(done))
+                cell.version += 1
+        return done[0][0], done[0][2]
+
+
+def _kept(ok: Any, new: Any, old: Array) -> Array:
+    if not _is_array(new) or (new.shape, new.dtype) != (old.shape, old.dtype):
+        raise NotCompilable("a variable is given a shape that it was not declared with")
+    return new if ok is True else jnp.where(ok, new, old)
+
+
+def _spare(value: Array) -> Array:
+    """What XLA may be given to overwrite in place of `value`. It copies NumPy's arrays itself."""
+    return (
+        value if type(value) is np.ndarray else value.copy() if accelerated() else np.asarray(value)
+    )
 
 
 class Staged:
     """A function from a list of values to a list of values, compiled for each kind of call.
 
     `static` are the positions of the arguments whose values, not just shapes, decide the program.
+    `written` are those of the variables to update in place.
     """
 
     def __init__(
-        self, function: Callable[..., Sequence[Any]], name: str, static: Collection[int]
+        self,
+        function: Callable[..., Sequence[Any]],
+        name: str,
+        static: Collection[int],
+        written: Collection[int] = (),
     ) -> None:
+        self._written = written
         self._function, self._name, self._static = function, name, frozenset(static)
         self._programs: collections.OrderedDict[Hashable, _Program] = collections.OrderedDict()
         self._lock = threading.Lock()
 
     def prepare(self, values: Sequence[Any], weights: Weights = _NO_WEIGHTS) -> Call:
         """Take arguments apart. The function gets `values` followed by `weights`."""
-        return Call(values, self._static, weights)
+        return Call(values, self._static, self._written, weights)
 
     def is_compiled(self, call: Call) -> bool:
         """Whether `run` would start at once."""
@@ -177,7 +244,7 @@ class Staged:
                         self._programs.popitem(last=False)
                 self._programs.move_to_end(call.key)
                 program = self._programs[call.key]
-            outputs, ok = program.run(call.arrays, call.weights.on_device)
+            outputs, ok = program(call)
         if ok is not None and not np.asarray(ok):
             return None
         arrays = iter(outputs) if accelerated() else map(np.asarray, outputs)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import abc
 import contextlib
+import sys
 import threading
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import Any, Self
@@ -12,7 +13,9 @@ import numpy as np
 
 from tailrace_base.errors import FailedPreconditionError
 from tailrace_formats import DType, Shape
-from tailrace_tensors._runtime.backend import Array, Namespace
+from tailrace_tensors._runtime.backend import Array, Namespace, accelerated, jax
+
+_LENT = object()
 
 
 class Cell:
@@ -21,7 +24,7 @@ class Cell:
     `version` counts the writes. Kernels that write run under `lock`. `shape` is the declared one.
     """
 
-    __slots__ = ("dtype", "lock", "name", "shape", "value", "version")
+    __slots__ = ("_is_own", "_value", "dtype", "lock", "name", "shape", "version")
 
     def __init__(self, name: str, dtype: DType, shape: Shape = None, value: Array = None) -> None:
         self.name, self.dtype, self.shape, self.value = name, dtype, shape, value
@@ -30,6 +33,41 @@ class Cell:
 
     def __repr__(self) -> str:
         return f"<variable {self.name!r}>"
+
+    @property
+    def value(self) -> Array:
+        """The array, or None before the first write."""
+        if (value := self._value) is not _LENT:
+            return value
+        with self.lock:
+            return self._value
+
+    @value.setter
+    def value(self, value: Array) -> None:
+        self._value, self._is_own = value, False
+
+    def resident(self) -> Array:
+        """The value. On an accelerator, an array moves there once and stays."""
+        value = self.value
+        if accelerated() and type(value) is np.ndarray and not value.dtype.hasobject:
+            with self.lock, jax.enable_x64(True):
+                if self._value is value:
+                    self.value = value = jax.device_put(value)
+        return value
+
+    def lend(self) -> tuple[Array, bool]:
+        """Take the array out, and tell whether it may be overwritten, since nothing else holds it.
+
+        Readers wait until the caller, who holds the lock, has called `take_back`.
+        """
+        value, self._value = self._value, _LENT
+        unshared = object()
+        is_free = self._is_own and sys.getrefcount(value) == sys.getrefcount(unshared)
+        return value, is_free
+
+    def take_back(self, value: Array, is_own: bool) -> None:
+        """End a loan. An array `is_own` if XLA made it for this cell, and so for no other array."""
+        self._value, self._is_own = value, is_own
 
     def read(self, xp: Namespace) -> Array:
         """The current value, as an array of `xp`."""

@@ -134,7 +134,7 @@ class Variable(Operand, Trackable):
     def _value(self) -> Any:
         """What `read_value` would hold, for a route, which has no time for a second op."""
         cell = self._handle._value
-        return cell.value if accelerated() and cell.value is not None else cell.read(np)
+        return cell.resident() if accelerated() and cell.value is not None else cell.read(np)
 
     @property
     def shape(self) -> TensorShape:

@@ -33,6 +33,7 @@ from tailrace_graphs._compiler.partition import partition
 from tailrace_tensors.extend import (
     Call,
     Cell,
+    Effect,
     NotCompilable,
     Records,
     Staged,
@@ -216,7 +217,14 @@ class _Segment:
         self._right_factors = _right_factors(nodes).intersection(self._weights)
         self._slots = [value.slot for value in self._arguments]
         static = [i for i, value in enumerate(self._arguments) if value in setting.concrete]
-        self._staged = Staged(self._trace, "segment", static)
+        writers = (
+            n for n in self._block.walk() if isinstance(n, Apply) and n.effect is Effect.WRITES
+        )
+        targets = {
+            value for node in writers for value in node.inputs if value.dtype is dtypes.resource
+        }
+        written = [i for i, value in enumerate(self._arguments) if value in targets]
+        self._staged = Staged(self._trace, "segment", static, written)
         self._handles = [v.slot for v in self._arguments if v.dtype is dtypes.resource]
         self._steps = steps_of(nodes, outputs, setting._replace(mode="never"))
         self._bound: tuple[object, Weights | None] = (None, None)

@@ -58,7 +58,7 @@ def prune(block: Block) -> None:
     sweep(block)
 
 
-def hoist(block: Block) -> list[Apply]:
+def hoist(block: Block, takes_variables: bool) -> list[Apply]:
     """Fold constants, and take out what follows from variables that the plan only reads.
 
     Returns those nodes, which have to run again whenever one of the variables has changed.
@@ -77,7 +77,8 @@ def hoist(block: Block) -> list[Apply]:
     def is_weight(node: Apply) -> bool:
         cell = node.inputs[0].constant if node.op.name == "ReadVariableOp" else None
         return (
-            isinstance(cell, Cell)
+            takes_variables
+            and isinstance(cell, Cell)
             and all_known
             and id(cell) not in written
             and cell.value is not None

@@ -20,6 +20,8 @@ from tailrace_graphs._compiler.source import CONTROL, Body, Library, Port
 from tailrace_tensors.extend import Cell, Resources, compile_mode, kernels
 
 _Lower = Callable[[], tuple[Builder, list[Value]]]  # Writes the nodes, and gives the parameters.
+# What is computed ahead from variables is given up if they change more often than once in 4 calls.
+_PATIENCE, _COST_OF_A_CHANGE = 32, 4
 
 
 def supported_ops() -> frozenset[str]:
@@ -57,7 +59,7 @@ class Plan:
         if missing := {node.op_name for node in block.walk() if isinstance(node, Missing)}:
             raise _refuse(name, missing)
         with np.errstate(all="ignore"):
-            prologue = passes.hoist(block) if hoists else []
+            prologue = passes.hoist(block, hoists)
             passes.multiply_by_reciprocals(builder)
         outside = list(passes.find_captures(block))
         mark_host_control_flow(block)
@@ -73,6 +75,7 @@ class Plan:
             v.constant for n in prologue for v in n.inputs if isinstance(v.constant, Cell)
         ]
         self._start: list[Any] = [None]
+        self._patience = _PATIENCE
 
     @classmethod
     def of_graph(
@@ -137,9 +140,14 @@ class Plan:
         return cls(name, lower, once, hoists)
 
     def __call__(self, arguments: Sequence[Any]) -> list[Any]:
+        if self._patience < 0:
+            return self._unhoisted()(arguments)
         with np.errstate(all="ignore"):
             start, versions = self._start, [cell.version for cell in self._variables]
-            if start[-1] != versions:
+            if start[-1] == versions:
+                self._patience += self._patience < _PATIENCE
+            else:
+                self._patience -= _COST_OF_A_CHANGE
                 start = self._constants.copy()
                 try:
                     for step in self._prologue:
@@ -147,6 +155,8 @@ class Plan:
                 except OpError:  # In its own place the op may fail later, or never be reached.
                     return self._unhoisted()(arguments)
                 start[-1], self._start = versions, start
+            if self._patience < 0:
+                self._start = [None]  # It holds the variables' arrays, which others want to reuse.
             env = start.copy()
             for slot, argument in zip(self._parameters, arguments):
                 env[slot] = argument
