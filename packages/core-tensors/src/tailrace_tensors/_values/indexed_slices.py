@@ -25,14 +25,15 @@ class IndexedSlices(CompositeTensor):
 
     @property
     def shape(self) -> TensorShape:
-        """The shape of the dense tensor, if it was given."""
-        return TensorShape(self.dense_shape)
+        """The shape of the dense tensor, as far as it is known."""
+        known = getattr(self.dense_shape, "known", None)  # What a graph has inferred.
+        return TensorShape(self.dense_shape if known is None else known.as_dims.shape)
 
     @property
     def _type_spec(self) -> IndexedSlicesSpec:
         values, indices = convert_to_tensor(self.values), convert_to_tensor(self.indices)
         dense = None if self.dense_shape is None else convert_to_tensor(self.dense_shape).dtype
-        shape = self.shape.merge_with([None, *values.shape[1:]])
+        shape = self.shape.merge_with(TensorShape([None]) + values.shape[1:])
         return IndexedSlicesSpec(shape, values.dtype, indices.dtype, dense, indices.shape)
 
     def __tf_tensor__(self, dtype: DType | None = None, name: str | None = None) -> Tensor:
@@ -42,6 +43,16 @@ class IndexedSlices(CompositeTensor):
 
     def __neg__(self) -> IndexedSlices:
         return IndexedSlices(-self.values, self.indices, self.dense_shape)
+
+    def __mul__(self, factor: Any) -> IndexedSlices:
+        """Scale by a number. The product with a tensor is that tensor's to make, and is dense."""
+        if not isinstance(factor, (int, float)):
+            return NotImplemented
+        return IndexedSlices(
+            convert_to_tensor(self.values) * factor, self.indices, self.dense_shape
+        )
+
+    __rmul__ = __mul__
 
     def __repr__(self) -> str:
         dense = "" if self.dense_shape is None else f", dense_shape={self.dense_shape!s}"

@@ -111,8 +111,12 @@ def pad(g: Any, x: Any, paddings: Any, *_: Any) -> Any:
 
 @gradient("Slice")
 def slice_(g: Any, x: Any, begin: Any, size: Any) -> Any:
-    end = begin + shape_of(g, begin.dtype)
-    return ops.StridedSliceGrad(shape_of(x, begin.dtype), begin, end, ops.OnesLike(begin), g)
+    rest = ops.Shape(x, out_type=begin.dtype) - ops.Shape(g, out_type=begin.dtype)
+    if static_value(begin) is not None or x.shape.rank == 0:
+        return ops.Pad(g, ops.Pack([begin, rest - begin], axis=1))
+    # A loop may move `begin`, and is compiled only if the paddings stay fixed.
+    padded = ops.Pad(g, ops.Pack([ops.ZerosLike(rest), rest], axis=1))
+    return ops.Roll(padded, begin, ops.Range(0, ops.Size(begin), 1))
 
 
 @gradient("StridedSlice")

@@ -11,10 +11,14 @@ from tailrace_gradients._rules.common import shape_of, unbroadcast
 from tailrace_tensors.extend import ops
 
 
+def _bounds(nested_splits: list[Any]) -> Any:
+    """Where each outermost row starts among the flat values."""
+    return functools.reduce(lambda outer, inner: tf.gather(inner, outer), nested_splits)
+
+
 @gradient("RaggedGather")
 def gather(g: list[Any], nested_splits: list[Any], values: Any, indices: Any) -> Any:
-    splits = functools.reduce(lambda outer, inner: tf.gather(inner, outer), nested_splits)
-    rows = ops.Reshape(indices, [-1])
+    splits, rows = _bounds(nested_splits), ops.Reshape(indices, [-1])
     _, taken = ops.RaggedRange(tf.gather(splits, rows), tf.gather(splits, rows + 1), 1)
     return None, tf.IndexedSlices(g[1], taken, ops.Shape(values))
 
@@ -55,7 +59,7 @@ def to_tensor(
 @gradient("RaggedTensorToVariant")
 def to_variant(g: Any, nested_splits: list[Any], values: Any) -> Any:
     sizes = ops.Shape(values)
-    splits = nested_splits[0] if nested_splits else 0
+    splits = _bounds(nested_splits) if nested_splits else 0
     return None, ops.RaggedTensorToVariantGradient(g, splits, sizes, Tvalues=values.dtype)
 
 

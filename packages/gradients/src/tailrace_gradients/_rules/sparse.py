@@ -6,7 +6,7 @@ from typing import Any
 
 import tailrace_tensors as tf
 from tailrace_formats import dtypes
-from tailrace_gradients._registry import gradient, not_differentiable
+from tailrace_gradients._registry import flat_gradient, gradient, not_differentiable
 from tailrace_gradients._rules.common import conj, unbroadcast
 from tailrace_tensors.dtypes import cast
 from tailrace_tensors.extend import Record, ops
@@ -126,6 +126,11 @@ def dense_matmul(g: Any, a: Any, b: Any, *, transpose_a: bool, transpose_b: bool
         lambda: product(g, b, False, not transpose_b, a, transpose_a),
         lambda: product(a, g, not transpose_a, False, b, transpose_b),
     )
+
+
+@flat_gradient("SparseDenseCwiseAdd", "SparseSparseMaximum", "SparseSparseMinimum")
+def refuse(op: Record, *_: Any) -> Any:
+    raise NotImplementedError(f"{op.type} has no gradient, as in TensorFlow. Use dense tensors.")
 
 
 not_differentiable("SparseAddGrad SparseConcat")

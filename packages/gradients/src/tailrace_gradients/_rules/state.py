@@ -7,17 +7,15 @@ from __future__ import annotations
 
 from typing import Any
 
-from tailrace_gradients._registry import flat_gradient, gradient, not_differentiable
+from tailrace_gradients._registry import gradient, not_differentiable
 from tailrace_tensors.extend import ops
 
 
-@gradient("ReadVariableOp", "Identity", "RefIdentity", "PlaceholderWithDefault", sparse=True)
-@gradient("EnsureShape", "Print", "DebugGradientIdentity", "DebugGradientRefIdentity", sparse=True)
+@gradient("ReadVariableOp", "Identity", "IdentityN", "RefIdentity", "Print", sparse=True)
+@gradient("EnsureShape", "PlaceholderWithDefault", sparse=True)
+@gradient("DebugGradientIdentity", "DebugGradientRefIdentity", sparse=True)
 def hand_on(g: Any, *inputs: Any) -> Any:
     return g
-
-
-flat_gradient("IdentityN")(lambda op, gradients, wanted: gradients)
 
 
 @gradient("CheckNumerics", "CheckNumericsV2")
@@ -34,5 +32,6 @@ not_differentiable("Const OnesLike ZerosLike StopGradient OneHot EditDistance Ti
 not_differentiable(
     "Assign AssignAdd AssignSub ScatterAdd ScatterSub ScatterMul ScatterDiv ScatterNdUpdate "
     "ScatterNdAdd ScatterNdSub LookupTableFind LookupTableFindV2 QueueDequeue QueueDequeueMany "
-    "QueueDequeueUpTo DecodeRaw DecodePaddedRaw DecodeProtoV2 ParseTensor StringToNumber"
+    "MutableDenseHashTableV2 QueueDequeueUpTo "
+    "DecodeRaw DecodePaddedRaw DecodeProtoV2 ParseTensor StringToNumber"
 )

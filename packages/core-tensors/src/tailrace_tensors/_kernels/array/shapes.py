@@ -103,11 +103,13 @@ def empty(xp: Namespace, shape: Array, *, dtype: DType) -> Array:
 
 @kernel("ZerosLike")
 def zeros_like(xp: Namespace, x: Any) -> Any:
-    """A list or an optional keeps its form, with zeros for the arrays in it."""
+    """A variant, such as a list, keeps its form, with zeros for the arrays in it."""
     if isinstance(x, Composite):
         fixed, values = x.parts()
         return x.from_parts(fixed, [zeros_like(xp, value) for value in values])
-    return zeros(xp, x.shape, x.dtype) if _is_array(x) else x
+    if _is_array(x):
+        return zeros(xp, x.shape, x.dtype)
+    return x.zeros_like() if hasattr(x, "zeros_like") else x
 
 
 @kernel("OnesLike")

@@ -32,6 +32,22 @@ class Ragged:
             start, end = splits[start], splits[end]
         return Ragged(nested, self.values[start:end])
 
+    def zeros_like(self) -> Ragged:
+        """The same rows, filled with zeros."""
+        return Ragged(self.nested_splits, np.zeros_like(self.values))
+
+    def __add__(self, other: Any) -> Ragged:
+        """The sum of two gradients. What is not a ragged tensor stands for zeros."""
+        if not isinstance(other, Ragged):
+            return self
+        shapes = self.values.shape, other.values.shape
+        require(
+            shapes[0] == shapes[1], f"cannot add ragged tensors with values of shapes {shapes}."
+        )
+        return Ragged(self.nested_splits, np.asarray(self.values + other.values))
+
+    __radd__ = __add__
+
 
 def _items(encoded: Any) -> list[Ragged]:
     items = np.asarray(encoded, object).ravel().tolist()
@@ -96,10 +112,12 @@ def to_variant_grad(
     xp: Namespace, grads: Any, splits: Array, shape: Array, *, Tvalues: DType
 ) -> Array:
     """A row that is not a ragged tensor had no gradient."""
-    result = np.zeros(shape.tolist(), Tvalues.np)
-    if not np.ndim(grads):
-        splits = np.array([0, len(result)])
-    for item, start, end in zip(np.asarray(grads, object).flat, splits[:-1], splits[1:]):
-        if isinstance(item, Ragged):
-            result[start:end] = item.values
-    return result
+    items, sizes = np.asarray(grads, object).ravel(), shape.tolist()
+    if not any(isinstance(item, Ragged) for item in items):
+        return np.zeros(sizes, Tvalues.np)
+    lengths = np.diff(splits) if splits.size > 1 else np.ones(len(items), int)
+    pieces = [
+        item.values if isinstance(item, Ragged) else np.zeros((length, *sizes[1:]), Tvalues.np)
+        for item, length in zip(items, lengths)
+    ]
+    return np.concatenate(pieces, axis=None).reshape(sizes)

@@ -63,12 +63,17 @@ class TensorList(Composite):
         length = _list(other, self.dtype).length
         require(length == self.length, f"cannot add lists of {self.length} and {length} items.")
         if other.buffer is None:
+            if self.buffer is None and self._changes() < other._changes():
+                return other + self  # So that a loop which adds one item a step stays linear.
             given = (pair for chunk in other.chunks.values() for pair in chunk.items())
             sums = {index: _sum(self.get(index), item) for index, item in given}
             return self.updated(sums, length) if sums else self
         if self.buffer is None:
             return other + self
         return self.with_buffer(_sum(self.buffer, other.buffer))
+
+    def _changes(self) -> int:
+        return sum(map(len, self.chunks.values()))
 
     def get(self, index: int) -> Array:
         """An item, or None if it is unset."""
