@@ -6,6 +6,7 @@ import abc
 import contextlib
 import os
 import warnings
+import weakref
 from collections.abc import Mapping
 from typing import Any
 
@@ -90,9 +91,13 @@ class TrackableResource(Trackable):
 class Asset(TensorLike, Trackable):
     """A file that a model carries. As a tensor it is the file's path."""
 
+    # Every asset's path, by id. A function must take these as inputs, since saving moves the file.
+    _paths = weakref.WeakValueDictionary[int, Tensor]()
+
     def __init__(self, path: Any) -> None:
         is_path = isinstance(path, (str, os.PathLike))
         self._path = lifted(os.fsencode(path) if is_path else path, dtypes.string)
+        self._paths[id(self._path)] = self._path
 
     @property
     def asset_path(self) -> Tensor:

@@ -10,11 +10,11 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from tailrace_gradients.extend import is_differentiable
-from tailrace_graphs._building.functions import Function, effect_of
+from tailrace_graphs._building.functions import Function, effect_of, needed
 from tailrace_graphs._building.graph import Graph
 from tailrace_graphs._building.operations import Operation, SymbolicTensor
 from tailrace_tensors import Tensor, Variable, name_scope
-from tailrace_tensors.extend import Effect, context, kernels, wrap
+from tailrace_tensors.extend import Asset, Effect, context, kernels, wrap
 
 
 def _place_in_chain(op: str, attrs: Mapping[str, Any]) -> Effect:
@@ -35,6 +35,10 @@ class FunctionGraph(Graph):
         self._variables: dict[int, Variable] = {}
         self._effects: list[Operation] = []
         self._reads: list[Operation] = []
+        self.on_variable: Callable[[Variable], None] | None = getattr(
+            self.outer, "on_variable", None
+        )
+        self.first_arguments: dict[int, Tensor] = {}  # By the id of the input, while it is traced.
 
     def add_input(self, dtype: Any, known: Any, name: str | None = None) -> SymbolicTensor:
         """A placeholder for the function's next argument."""
@@ -68,8 +72,9 @@ class FunctionGraph(Graph):
             raise tensor._out_of_scope()
 
     def _embeds(self, tensor: Tensor) -> bool:
-        """What a tape may be watching has to stay an input, even if its value is known."""
-        return not is_differentiable(tensor) and tensor._static_value() is not None
+        """What a tape may be watching has to stay an input, as does the path of an asset."""
+        may_change = is_differentiable(tensor) or id(tensor) in Asset._paths
+        return not may_change and tensor._static_value() is not None
 
     def accessed(self, variable: Variable) -> None:
         if getattr(variable.handle, "graph", None) is not self:
@@ -77,11 +82,9 @@ class FunctionGraph(Graph):
 
     def add_variable(self, variable: Variable, initial_value: Tensor) -> None:
         """The variable is made outside, at once, from as much of this graph as its value needs."""
-        if isinstance(initial_value, SymbolicTensor):
-            captured, stand_ins = zip(*self.captures.values()) if self.captures else ((), ())
-            start = Function("initializer", self, stand_ins, [initial_value], (), captured)
-            initial_value = wrap(start.plan([])[0], initial_value.dtype)
-        variable._cell.value = initial_value._value
+        if self.on_variable:
+            self.on_variable(variable)
+        variable._cell.value = _evaluate(initial_value, variable)._value
 
     def finish(self, outputs: Iterable[Any]) -> Function:
         """The function that takes the inputs and then the captures, and gives these."""
@@ -92,6 +95,29 @@ class FunctionGraph(Graph):
         inputs = self.inputs + [inner for _, inner in self.captures.values()]
         variables = list(self._variables.values())
         return Function(self.name, self, inputs, results, self._effects, captured, variables)
+
+
+def _evaluate(tensor: Tensor, variable: Variable) -> Tensor:
+    """A tensor's value in the call that is being traced. The effects before it are left out."""
+    if not isinstance(tensor, SymbolicTensor):
+        return tensor
+    if (value := tensor._static_value()) is not None:
+        return wrap(value, tensor._dtype)
+    outside = {id(inner): outer for outer, inner in tensor.graph.captures.values()}
+    outside |= getattr(tensor.graph, "first_arguments", {})
+    copy, values = FunctionGraph("initializer"), dict[int, Tensor]()
+    for op in needed([tensor.op], control=False):
+        if op.type != "Placeholder":
+            node = copy.add_op(op.type, [values[id(x)] for x in op.inputs], dict(op.attrs))
+            values |= zip(map(id, op.outputs), node.outputs)
+        elif (key := id(op.outputs[0])) in outside:
+            values[key] = _evaluate(outside[key], variable)
+        else:
+            raise ValueError(
+                f"The initial value of {variable.name!r} depends on {op.name!r}, which has no "
+                "value yet. Call the function on tensors first, or create the variable outside."
+            )
+    return wrap(copy.finish([values[id(tensor)]]).plan([])[0], tensor._dtype)
 
 
 def trace(
