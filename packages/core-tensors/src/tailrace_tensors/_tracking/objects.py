@@ -8,7 +8,7 @@ import os
 import warnings
 import weakref
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, ClassVar
 
 from tailrace_formats import DType, dtypes
 from tailrace_tensors._context import context
@@ -92,7 +92,7 @@ class Asset(TensorLike, Trackable):
     """A file that a model carries. As a tensor it is the file's path."""
 
     # Every asset's path, by id. A function must take these as inputs, since saving moves the file.
-    _paths = weakref.WeakValueDictionary[int, Tensor]()
+    _paths: ClassVar = weakref.WeakValueDictionary[int, Tensor]()
 
     def __init__(self, path: Any) -> None:
         is_path = isinstance(path, (str, os.PathLike))
