@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from tailrace_tensors import _ops as ops
 from tailrace_tensors._context import Context, Record, Recorder, context
-from tailrace_tensors._core.shapes import dimensions, static_value
+from tailrace_tensors._core.shapes import dimensions, size_of, static_value
 from tailrace_tensors._dispatch import add_node
 from tailrace_tensors._kernels.io.checkpoints import sharing_checkpoints
 from tailrace_tensors._kernels.linalg.products import is_wide_weight
@@ -40,9 +40,10 @@ from tailrace_tensors._tracking.containers import (
 )
 from tailrace_tensors._tracking.objects import Asset, AutoTrackable, PythonState, TrackableResource
 from tailrace_tensors._values.scopes import scoped
-from tailrace_tensors._values.specs import CompositeTensor
+from tailrace_tensors._values.specs import CompositeTensor, ShapedSpec
 from tailrace_tensors._values.tensors import SymbolicValue, TensorLike, unwrap, wrap
 from tailrace_tensors._values.variables import cell_of, variable_of
+from tailrace_tensors.nest import _open as open_nest
 
 if TYPE_CHECKING:
     from tailrace_tensors._shapes.inference import infer
@@ -77,6 +78,7 @@ __all__ = [
     "Recorder",
     "Records",
     "Resources",
+    "ShapedSpec",
     "Staged",
     "SymbolicValue",
     "TensorLike",
@@ -104,9 +106,11 @@ __all__ = [
     "lax",
     "locked",
     "no_automatic_dependency_tracking",
+    "open_nest",
     "ops",
     "scoped",
     "sharing_checkpoints",
+    "size_of",
     "static_value",
     "to_host",
     "unflatten",

@@ -11,8 +11,8 @@ from tailrace_graphs._checkpoints.checkpoint import Checkpoint, CheckpointOption
 from tailrace_graphs._checkpoints.manager import CheckpointManager, checkpoints_iterator
 from tailrace_graphs._checkpoints.views import CheckpointView, TrackableView
 from tailrace_graphs._compiler.plan import supported_ops
-from tailrace_graphs._loading.functions import ConcreteFunction
 from tailrace_graphs._loading.saved_models import load
+from tailrace_graphs._tracing.concrete import ConcreteFunction
 from tailrace_graphs._tracing.function import function
 from tailrace_graphs._v1.importing import import_graph_def, import_meta_graph, load_into_session
 from tailrace_graphs._v1.nodes import (

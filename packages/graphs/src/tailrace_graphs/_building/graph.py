@@ -63,6 +63,7 @@ class Graph:
         self._functions = StoredFunctions(self._library, Graph)
         self.captures: dict[int, tuple[Tensor, SymbolicTensor]] = {}
         self._constants: dict[int, tuple[Tensor, SymbolicTensor]] = {}
+        self.traces: dict[Any, Any] = {}  # Those of each tf.function that capture its tensors.
         self._after: tuple[Operation, ...] = ()
         self._operations: dict[str, Operation] = {}
         self._collections: dict[str, list[Any]] = {}
@@ -188,6 +189,24 @@ class Graph:
 
     def accessed(self, variable: Variable) -> None:
         """A variable is about to be read."""
+
+    def add_branches(self, *arguments: Any) -> Any:
+        """Trace a `cond` or a `switch_case`."""
+        from tailrace_graphs._control.branches import branch
+
+        return branch(*arguments)
+
+    def add_loop(self, *arguments: Any) -> Any:
+        """Trace a `while_loop`."""
+        from tailrace_graphs._control.loops import loop
+
+        return loop(*arguments)
+
+    def scratch(self) -> contextlib.AbstractContextManager[Graph]:
+        """A block whose nodes are thrown away. It tells what types some code would give."""
+        from tailrace_graphs._building.function_graphs import FunctionGraph
+
+        return FunctionGraph("scratch", self).as_default()
 
     def _session(self, session: Any) -> Any:
         if not (session := session or get_default_session()):

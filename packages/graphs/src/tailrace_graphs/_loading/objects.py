@@ -26,10 +26,10 @@ from tailrace_graphs._building.functions import Function, StoredFunctions
 from tailrace_graphs._building.graph import Graph
 from tailrace_graphs._compiler.plan import MissingKernels, Plan
 from tailrace_graphs._compiler.source import Library
-from tailrace_graphs._loading.arguments import python_signature
-from tailrace_graphs._loading.functions import ConcreteFunction, RestoredFunction
+from tailrace_graphs._loading.functions import RestoredFunction, python_signature
 from tailrace_graphs._loading.state import slot_hooks, value_hooks
 from tailrace_graphs._loading.structures import decode, expecting
+from tailrace_graphs._tracing.concrete import ConcreteFunction
 from tailrace_tensors import TensorShape, TensorSpec, Variable, convert_to_tensor
 from tailrace_tensors.extend import (
     Asset,

@@ -12,9 +12,9 @@ from tailrace_formats import asset_paths, read_saved_model, select_meta_graph
 from tailrace_graphs._building.graph import Graph
 from tailrace_graphs._building.operations import SymbolicTensor
 from tailrace_graphs._compiler.plan import Plan
-from tailrace_graphs._loading.functions import ConcreteFunction
 from tailrace_graphs._loading.objects import LoadedObject, ObjectLoader
 from tailrace_graphs._loading.structures import decode_type_spec
+from tailrace_graphs._tracing.concrete import ConcreteFunction
 from tailrace_graphs._v1.importing import restore_saved_model
 from tailrace_graphs._v1.session import Session, plan_of
 from tailrace_tensors import SparseTensorSpec, TensorSpec, nest
