@@ -58,7 +58,7 @@ class Recorder(Protocol):
         """Whether it would record an op on this tensor."""
 
     def record(self, op: Record) -> None:
-        """An op has run."""
+        """An op has run. Assigning to `op.outputs` changes what its caller gets."""
 
     def accessed(self, variable: Variable) -> None:
         """A variable is about to be read."""
@@ -86,6 +86,15 @@ class GraphBuilder(Protocol):
 
     def control_dependencies(self, control_inputs: Any) -> contextlib.AbstractContextManager[None]:
         """A block whose nodes run after these."""
+
+    def add_branches(self, *arguments: Any) -> Any:
+        """The result of one of some functions, given `(selector, functions, is_case, name)`."""
+
+    def add_loop(self, *arguments: Any) -> Any:
+        """The result of a `while_loop`, given those of its arguments that matter."""
+
+    def scratch(self) -> contextlib.AbstractContextManager[Any]:
+        """A block whose nodes are thrown away."""
 
 
 class Context(threading.local):

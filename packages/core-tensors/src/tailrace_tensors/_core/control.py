@@ -1,17 +1,23 @@
-"""Conditionals and loops, which eagerly are Python's own. `tuple` here is TensorFlow's."""
+"""Conditionals and loops, which eagerly are Python's own, and else are the graph's to trace.
+
+`tuple` here is TensorFlow's.
+"""
 
 from __future__ import annotations
 
 import builtins
 import contextlib
+import functools
 import itertools
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-from tailrace_base.errors import InvalidArgumentError
+from tailrace_formats import dtypes
+from tailrace_tensors import _ops as ops
 from tailrace_tensors import nest
+from tailrace_tensors._assertions import ensure
 from tailrace_tensors._context import context
-from tailrace_tensors._values.tensors import convert_to_tensor
+from tailrace_tensors._values.tensors import Tensor, convert_to_tensor
 
 _SEQUENCES = (list, builtins.tuple)
 
@@ -27,10 +33,18 @@ def _alone(result: Any) -> Any:
     return result[0] if isinstance(result, _SEQUENCES) and len(result) == 1 else result
 
 
+def _either(pred: Any, true_fn: Any, false_fn: Any, name: str) -> Any:
+    if context.graph is None or isinstance(pred, bool):
+        return true_fn() if pred else false_fn()
+    pred = convert_to_tensor(pred)
+    pred = pred if pred.shape.rank == 0 else ops.Squeeze(pred)
+    return context.graph.add_branches(pred, [true_fn, false_fn], False, name)
+
+
 def cond(pred: Any, true_fn: Any = None, false_fn: Any = None, name: str | None = None) -> Any:
     """The result of one function or the other. A list of one gives its item."""
     require_callable(true_fn=true_fn, false_fn=false_fn)
-    return _alone(true_fn() if pred else false_fn())
+    return _alone(_either(pred, true_fn, false_fn, name or "cond"))
 
 
 def case(
@@ -43,11 +57,18 @@ def case(
     """The result of the first function whose predicate is true, or else of `default`."""
     if not isinstance(pred_fn_pairs, _SEQUENCES):
         raise TypeError("pred_fn_pairs must be a list of (predicate, function) pairs.")
-    chosen = [function for pred, function in pred_fn_pairs if pred]
-    if (exclusive and len(chosen) > 1) or (default is None and not chosen):
-        raise InvalidArgumentError(f"One predicate must be true, but {len(chosen)} are.")
-    function: Any = chosen[0] if chosen else default
-    return function() if strict else _alone(function())
+    pairs = [(convert_to_tensor(pred), function) for pred, function in pred_fn_pairs]
+    if any(pred.dtype is not dtypes.bool for pred, _ in pairs):
+        raise TypeError(f"Predicates must be bool, but are {[x.dtype.name for x, _ in pairs]}.")
+    if exclusive or default is None:
+        count = sum(ops.Cast(pred, DstT=dtypes.int32) for pred, _ in pairs)
+        ensure(not exclusive or count <= 1, "At most one predicate may be true, but more are.")
+        ensure(default is not None or count >= 1, "There is no default, and no predicate is true.")
+    rest = pairs.pop()[1] if default is None else default
+    for pred, function in reversed(pairs):
+        require_callable(function=function, default=rest)
+        rest = functools.partial(_either, pred, function, rest, name)
+    return rest() if strict else _alone(rest())
 
 
 def switch_case(
@@ -61,8 +82,12 @@ def switch_case(
     pairs = list(enumerate(pairs)) if all(map(callable, pairs)) else pairs
     if not pairs or sorted(key for key, _ in pairs) != list(range(len(pairs))):
         raise ValueError(f"Branches are numbered 0, 1, 2..., but got {[key for key, _ in pairs]}.")
-    branches = dict(pairs)
-    return branches.get(int(branch_index), default or branches[len(pairs) - 1])()
+    branches = [function for _, function in sorted(pairs)] + ([default] if default else [])
+    if context.graph is None:
+        return dict(enumerate(branches)).get(int(branch_index), branches[-1])()
+    if (index := convert_to_tensor(branch_index)).dtype is not dtypes.int32:
+        raise TypeError(f"branch_index must be int32, but is {index.dtype.name}.")
+    return context.graph.add_branches(index, branches, True, name or "switch_case")
 
 
 def while_loop(
@@ -80,6 +105,13 @@ def while_loop(
     require_callable(cond=cond, body=body)
     if not isinstance(loop_vars, _SEQUENCES) or not loop_vars:
         raise ValueError(f"loop_vars must be a list with items, but is {loop_vars!r:.60}.")
+    if parallel_iterations < 1:
+        raise TypeError(f"parallel_iterations must be positive, but is {parallel_iterations}.")
+    if context.graph is not None:
+        settings = shape_invariants, maximum_iterations, parallel_iterations, name or "while"
+        return without_gradient(
+            context.graph.add_loop(cond, body, loop_vars, *settings), not back_prop
+        )
     state, is_bare = loop_vars, False
     for _ in itertools.count() if maximum_iterations is None else range(maximum_iterations):
         if not cond(*state):
@@ -90,6 +122,17 @@ def while_loop(
         nest.assert_same_structure(list(loop_vars), list(state))
     state = nest.map_structure(_loop_result, state)
     return state[0] if is_bare else state
+
+
+def without_gradient(result: Any, stops: bool) -> Any:
+    """A loop's result, through which no gradient flows if it `stops`."""
+    if not stops:
+        return result
+    return nest.map_structure(
+        lambda x: ops.StopGradient(x) if isinstance(x, Tensor) else x,
+        result,
+        expand_composites=True,
+    )
 
 
 def _loop_result(x: Any) -> Any:

@@ -1,0 +1,1 @@
+"""Branches and loops as If, Case and While nodes, and their gradients."""
