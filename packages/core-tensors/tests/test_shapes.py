@@ -50,6 +50,7 @@ TESTED_ELSEWHERE = {
         TensorArrayCloseV3 TensorArrayConcatV3 TensorArrayGatherV3 TensorArrayGradV3
         TensorArrayGradWithShape TensorArrayReadV3 TensorArrayScatterV3 TensorArraySizeV3
         TensorArraySplitV3 TensorArrayV3 TensorArrayWriteV3""",
+    "graphs/tests/test_saver_ops.py": "MergeV2Checkpoints SaveV2 ShardedFilename ShardedFilespec",
     "graphs/tests/test_old_ops.py": "DestroyResourceOp FakeParam Restore RestoreSlice Variable",
     "graphs/tests/test_stablehlo.py": "XlaCallModule",
 }

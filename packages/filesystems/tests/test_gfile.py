@@ -117,3 +117,27 @@ def test_unknown_scheme():
 def test_join(tmp_path):
     assert gfile.join("gs://bucket", b"a", "b") == "gs://bucket/a/b"
     assert gfile.join(tmp_path, "a") == str(tmp_path / "a")
+
+
+def test_moving_and_removing_take_names_literally(root):
+    gfile.rename(f"{root}/c*d", f"{root}/sub/e")
+    gfile.copy(f"{root}/sub/e", f"{root}/f")
+    gfile.remove(f"{root}/a.txt")
+    gfile.rename(f"{root}/sub", f"{root}/s?b")
+    assert sorted(gfile.listdir(f"{root}/s?b")) == ["a.txt", "e"]
+    gfile.makedirs(f"{root}/sub")
+    gfile.rmtree(f"{root}/s?b")
+    assert sorted(gfile.listdir(root)) == [".hidden", "b.txt", "c+d", "f", "sub"]
+    assert read_bytes(f"{root}/f") == b"0123456789"
+
+
+@pytest.mark.parametrize("function", [gfile.rename, gfile.copy])
+def test_a_file_is_replaced_only_on_request(root, function):
+    write_bytes(f"{root}/a.txt", b"new")
+    with pytest.raises(errors.AlreadyExistsError):
+        function(f"{root}/a.txt", f"{root}/b.txt")
+    with pytest.raises(errors.NotFoundError):
+        function(f"{root}/absent", f"{root}/b.txt", overwrite=True)
+    assert read_bytes(f"{root}/b.txt") == b"0123456789"
+    function(f"{root}/a.txt", f"{root}/b.txt", overwrite=True)
+    assert read_bytes(f"{root}/b.txt") == b"new"

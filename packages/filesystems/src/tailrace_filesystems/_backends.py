@@ -41,14 +41,7 @@ _ERRORS: dict[object, type[errors.OpError]] = {
 class _Local:
     open = staticmethod(open)
     makedirs = staticmethod(os.makedirs)
-    mv = staticmethod(os.replace)
     rm_file = staticmethod(os.remove)
-
-    @staticmethod
-    def rm(path: str, recursive: bool) -> None:
-        import shutil
-
-        shutil.rmtree(path)
 
     @staticmethod
     def ls(path: str, detail: bool) -> list[str]:
@@ -90,6 +83,30 @@ def located(path: Path) -> Iterator[tuple[Any, str]]:
                 f"There is no filesystem for the scheme {scheme[1]!r} of {name}: {error}"
             ) from None
         yield cls(**cls._get_kwargs_from_urls(name)), cls._strip_protocol(name)
+
+
+def move(filesystem: Any, old: str, new: str) -> None:
+    """Rename a file or a directory, over any file of the new name."""
+    if filesystem is _Local:
+        os.replace(old, new)
+    elif re.search(r"[*?[]", old):  # fsspec's `mv` would take this for a pattern.
+        filesystem.cp_file(old, new)
+        filesystem.rm_file(old)
+    else:
+        filesystem.mv(old, new, recursive=filesystem.isdir(old))
+
+
+def remove_tree(filesystem: Any, path: str) -> None:
+    """Delete a directory. fsspec's `rm` would take its name for a pattern."""
+    if filesystem is _Local:
+        import shutil
+
+        return shutil.rmtree(path)
+    for folder, _, files in list(filesystem.walk(path, topdown=False, on_error="raise")):
+        for name in files:
+            filesystem.rm_file(f"{folder}/{name}")
+        with contextlib.suppress(FileNotFoundError):  # It may exist only by holding files.
+            filesystem.rmdir(folder)
 
 
 class _RemoteFile(io.RawIOBase):

@@ -13,7 +13,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, Self
 
 from tailrace_base.errors import OpError
-from tailrace_filesystems._backends import Path, _Local, located, open_binary
+from tailrace_filesystems._backends import Path, _Local, located, move, open_binary
 
 __all__ = ["Drafts", "chunks_of", "remove_drafts", "replace"]
 
@@ -65,7 +65,7 @@ class Drafts:
     def publish(self, draft: str, path: Path) -> None:
         """Put a draft in its place. It is on the disk, under that name, when this returns."""
         with located(draft) as (_, old), located(path) as (filesystem, new):
-            filesystem.mv(old, new)
+            move(filesystem, old, new)
         if filesystem is _Local:
             with contextlib.suppress(OSError):  # Not every system can flush a directory.
                 folder = os.open(os.path.dirname(new) or ".", os.O_RDONLY)

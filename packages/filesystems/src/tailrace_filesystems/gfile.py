@@ -17,7 +17,7 @@ from tailrace_base.errors import (
     UnimplementedError,
 )
 from tailrace_filesystems import durable
-from tailrace_filesystems._backends import SCHEME, Path, located
+from tailrace_filesystems._backends import SCHEME, Path, located, move, remove_tree
 
 __all__ = [
     "FileStatistics",
@@ -93,7 +93,7 @@ def remove(path: Path) -> None:
 def rmtree(path: Path) -> None:
     """Delete a directory and all that is in it."""
     with located(path) as (filesystem, name):
-        filesystem.rm(name, recursive=True)
+        remove_tree(filesystem, name)
 
 
 def _refuse_to_replace(path: Path, overwrite: bool) -> None:
@@ -110,7 +110,7 @@ def rename(src: Path, dst: Path, overwrite: bool = False) -> None:
                 f"{os.fsdecode(src)} cannot move to {os.fsdecode(dst)}, which is on another "
                 "filesystem. Copy it, and then remove it."
             )
-        filesystem.mv(old, new)
+        move(filesystem, old, new)
 
 
 def copy(src: Path, dst: Path, overwrite: bool = False) -> None:

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import collections
 import copy
-from collections.abc import Callable, Iterable, MutableMapping
+from collections.abc import Callable, Iterable
 from typing import Any, Self
 
 from tailrace_tensors._tracking.base import Trackable
@@ -126,7 +126,7 @@ class ListWrapper(_Wrapper, list[Any]):
         self.extend(items)
         return self
 
-    def __imul__(self, count: Any) -> Self:
+    def __imul__(self, count: Any) -> Self:  # type: ignore[misc]
         self._storage *= count
         return self
 
@@ -135,17 +135,16 @@ class ListWrapper(_Wrapper, list[Any]):
 
 
 @_forwarding("__or__ __reversed__ __ror__ copy get items keys values")
-class DictWrapper(_Wrapper, MutableMapping[Any, Any], dict[Any, Any]):  # type: ignore[misc]
+class DictWrapper(_Wrapper, dict[Any, Any]):
     """A dict whose children are its trackable values, which need strings as their keys.
 
-    The keys are also kept in the dict that this is, whose size `json` reads directly.
+    The dict that this is holds the items too, since C code such as `json` reads it directly.
     """
 
     _object_identifier = "trackable_dict_wrapper"
-    __hash__ = None  # type: ignore[assignment]
 
     def __init__(self, wrapped_dict: Any = ()) -> None:
-        self._storage = wrapped_dict if type(wrapped_dict) in _DICTS else dict(wrapped_dict)
+        self._storage: Any = wrapped_dict if type(wrapped_dict) in _DICTS else dict(wrapped_dict)
         self.update(self._storage.copy())
 
     def _named_items(self) -> Iterable[tuple[Any, Any]]:
@@ -167,8 +166,19 @@ class DictWrapper(_Wrapper, MutableMapping[Any, Any], dict[Any, Any]):  # type: 
         self._added(key, value)
 
     def __delitem__(self, key: Any) -> None:
-        del self._storage[key]
+        self.pop(key)
+
+    def update(self, other: Any = (), /, **kwargs: Any) -> None:
+        for key, value in dict(other, **kwargs).items():
+            self[key] = value
+
+    def pop(self, key: Any, *default: Any) -> Any:
         dict.pop(self, key, None)
+        return self._storage.pop(key, *default)
+
+    def clear(self) -> None:
+        dict.clear(self)
+        self._storage.clear()
 
     def setdefault(self, key: Any, default: Any = None) -> Any:
         if key not in self:
@@ -184,7 +194,7 @@ class DictWrapper(_Wrapper, MutableMapping[Any, Any], dict[Any, Any]):  # type: 
         """As an OrderedDict does, if that is what this wraps."""
         self._storage.move_to_end(key, last)
 
-    def __ior__(self, other: Any) -> Self:  # type: ignore[override, misc]
+    def __ior__(self, other: Any) -> Self:  # type: ignore[misc]
         self.update(other)
         return self
 

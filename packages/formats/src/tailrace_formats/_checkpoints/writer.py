@@ -103,15 +103,14 @@ def _prepare(prefix: Path) -> str:
 
 def _add(entries: _Entries, key: bytes, entry: Any) -> None:
     """A name may come twice only to list more slices of the same tensor."""
-    known = entries.setdefault(key, entry)
-    if known is not entry:
-        if not (known.slices and entry.slices and known.shape == entry.shape) or (
-            known.dtype != entry.dtype
-        ):
-            raise InvalidArgumentError(
-                f"A checkpoint holds each name once, but {slices.to_name(key)!r} came twice."
-            )
+    if (known := entries.get(key)) is None:
+        entries[key] = entry
+    elif known.slices and entry.slices and (known.dtype, known.shape) == (entry.dtype, entry.shape):
         known.slices.extend(entry.slices)
+    else:
+        raise InvalidArgumentError(
+            f"A checkpoint holds each name once, but {slices.to_name(key)!r} came twice."
+        )
 
 
 def _encode(tensors: Iterable[tuple[Any, ...]], entries: _Entries) -> Iterator[Any]:
@@ -123,7 +122,7 @@ def _encode(tensors: Iterable[tuple[Any, ...]], entries: _Entries) -> Iterator[A
         if name[:1] in ("", "\0"):
             raise InvalidArgumentError(f"{name!r} cannot be the name of a tensor in a checkpoint.")
         array = np.asarray(value, object if isinstance(value, (bytes, str)) else None)
-        dtype = dtype or dtypes.as_dtype(array.dtype)
+        dtype = dtype or dtypes.as_dtype(array.dtype.newbyteorder("="))
         if not dtype.is_numpy_compatible:
             raise UnimplementedError(f"{name!r} is a {dtype.name} tensor, which cannot be saved.")
         array = array.astype(dtype.np, copy=False)
