@@ -21,6 +21,7 @@ BY_HAND = ("compat", "raw_ops", "saved_model")
 # The modules that supply a namespace, besides the one of its name in tailrace_tensors.
 SOURCES = {
     "": ["tailrace_tensors", "tailrace_gradients", "tailrace_graphs", "tailrace_formats.dtypes"],
+    "autodiff": ["tailrace_gradients"],
     "dtypes": ["tailrace_formats.dtypes"],
     "dtypes.experimental": ["tailrace_formats.dtypes"],
     "errors": ["tailrace_base.errors"],
@@ -31,6 +32,7 @@ SOURCES = {
 # Single names from elsewhere, and those that TensorFlow does not have.
 OWN = {
     "register_kernel": ("tailrace_tensors.custom_ops", "register_kernel"),
+    "experimental.to_jax": ("tailrace_graphs", "to_jax"),
     "make_ndarray": ("tailrace_formats", "make_ndarray"),
 }
 

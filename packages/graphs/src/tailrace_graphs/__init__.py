@@ -12,6 +12,7 @@ from tailrace_graphs._checkpoints.manager import CheckpointManager, checkpoints_
 from tailrace_graphs._checkpoints.views import CheckpointView, TrackableView
 from tailrace_graphs._compiler.plan import supported_ops
 from tailrace_graphs._loading.saved_models import load
+from tailrace_graphs._to_jax import to_jax
 from tailrace_graphs._tracing.concrete import ConcreteFunction
 from tailrace_graphs._tracing.function import function
 from tailrace_graphs._v1.importing import import_graph_def, import_meta_graph, load_into_session
@@ -56,5 +57,6 @@ __all__ = [
     "reset_default_graph",
     "supported_ops",
     "tables_initializer",
+    "to_jax",
     "trainable_variables",
 ]

@@ -9,11 +9,13 @@ from tailrace_formats.dtypes import (
     float4_e2m1fn, float8_e4m3b11fnuz, float8_e4m3fn, float8_e4m3fnuz, float8_e5m2, float8_e5m2fnuz,
     int2, int4, uint2, uint4,
 )
+from tailrace_graphs import to_jax
 from tailrace_tensors.experimental import DynamicRaggedShape, RowPartition
 
 __all__ = [
     "DynamicRaggedShape", "RowPartition", "float4_e2m1fn", "float8_e4m3b11fnuz", "float8_e4m3fn",
-    "float8_e4m3fnuz", "float8_e5m2", "float8_e5m2fnuz", "int2", "int4", "numpy", "uint2", "uint4",
+    "float8_e4m3fnuz", "float8_e5m2", "float8_e5m2fnuz", "int2", "int4", "numpy", "to_jax", "uint2",
+    "uint4",
 ]
 
 if TYPE_CHECKING:
