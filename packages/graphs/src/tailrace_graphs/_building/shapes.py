@@ -26,7 +26,7 @@ def of_value(tensor: Any) -> Partial:
     value = extend.unwrap(tensor)
     shape = getattr(value, "element_shape", getattr(value, "shape", None))
     is_typed = isinstance(value, (extend.Cell, extend.Composite)) and hasattr(value, "dtype")
-    return extend.Partial(tuple(tensor.shape), None, ((shape, value.dtype),) * is_typed)
+    return extend.Partial(tuple(tensor.shape), None, ((shape, value.dtype),) if is_typed else ())
 
 
 def _common_shape(shapes: Sequence[Shape]) -> Shape:
