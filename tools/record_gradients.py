@@ -1,6 +1,6 @@
 """Record an installed TensorFlow's gradients of the op cases, and which ops it has gradients for.
 
-python tools/record_gradients.py [FAMILY ...]
+python tools/record_gradients.py [FAMILY ...] [scenarios]
 
 An answer has `ops`, those whose gradients were looked up, and `gradients`, which is absent if one
 has none. `orders` is 2 if those gradients have gradients. `smooth` is the order up to which
@@ -14,14 +14,15 @@ import sys
 from pathlib import Path
 
 os.environ |= {"TF_ENABLE_ONEDNN_OPTS": "0", "TF_CPP_MIN_LOG_LEVEL": "3"}
-PACKAGES = Path(__file__).parents[1] / "packages"
-sys.path[:0] = [str(PACKAGES / name / "tests") for name in ("core-tensors", "gradients")]
+sys.path.insert(0, str(Path(__file__).parents[1] / "packages/core-tensors/tests"))
+sys.path.insert(0, str(Path(__file__).parents[1] / "packages/gradients/tests"))
 
 import numpy as np
 import tensorflow as tf
 from tensorflow.python.framework.ops import _gradient_registry as registry
 
 import rule_cases
+import tape_scenarios as scenarios
 from rule_cases import Call, summary
 
 REFUSALS = (tf.errors.OpError, ValueError, TypeError, NotImplementedError, LookupError)
@@ -95,7 +96,10 @@ def main():
     tf.get_logger().setLevel("ERROR")
     np.seterr(all="ignore")
     rule_cases.ANSWERS.mkdir(parents=True, exist_ok=True)
-    for family in sys.argv[1:] or rule_cases.FAMILIES:
+    for family in sys.argv[1:] or [*rule_cases.FAMILIES, "scenarios"]:
+        if family == "scenarios":
+            write(family, {name: scenarios.outcome(tf, name) for name in scenarios.SCENARIOS})
+            continue
         answers, is_shared = {}, family in rule_cases.op_cases.FAMILIES
         shared = {case.id for case in rule_cases.op_cases.load_cases(family)} if is_shared else ()
         for label, case in rule_cases.load(family).items():

@@ -52,3 +52,20 @@ def test_a_route_for_variables_promotes_nothing():
     assert float(v + v) == 2
     with pytest.raises(tf.errors.InvalidArgumentError, match="Nothing is promoted"):
         v + tf.Variable(1)
+
+
+def test_short_lists_of_ints_and_of_tensors_have_routes(monkeypatch):
+    x, y, ops = tf.constant([1, 2]), tf.constant([3, 4]), tf.raw_ops
+    ops.Reshape(tensor=ops.ConcatV2(values=[x, x], axis=0), shape=[2, 2])
+    monkeypatch.setattr(_dispatch, "_convert_inputs", None)
+    joined = ops.Reshape(tensor=ops.ConcatV2(values=(y, x), axis=-1), shape=(1, 4))
+    assert joined.numpy().tolist() == [[3, 4, 1, 2]]
+
+
+def test_a_route_for_lists_serves_only_lists_like_them():
+    def dtype_of(items):
+        return tf.raw_ops.Identity(input=items).dtype.name
+
+    lists = [1, 2], [1, 2**40], [1, 2.5], [True, False], [tf.ones([], "float64")] * 2
+    assert list(map(dtype_of, lists)) == ["int32", "int64", "float32", "bool", "float64"]
+    assert [int(tf.raw_ops.AddN(inputs=[tf.constant(2)] * n)) for n in (2, 3, 40)] == [4, 6, 80]

@@ -10,7 +10,6 @@ import numpy as np
 import pytest
 
 import tailrace as tf
-import tailrace_graphs
 from op_cases import TOLERANCES
 from rule_cases import ANSWERS, FAMILIES, Call, load, recorded, summary
 from tailrace_formats import schemas
@@ -21,7 +20,16 @@ from tailrace_tensors._runtime.registry import built_in
 KERNELS = built_in()
 REGISTRY = {kind: set(ops.split()) for kind, ops in recorded("registry").items()}
 # Ops that TensorFlow cannot be asked about, each with the reason.
-NO_CASE = {}
+NO_CASE = {"AccumulateNV2": "TensorFlow has no kernel, and rewrites it in graphs."}
+NO_CASE |= dict.fromkeys(
+    ["DebugGradientIdentity", "DebugGradientRefIdentity", "RefIdentity"]
+    + [f"TensorArray{op}V3" for op in ("Read", "Write", "Gather", "Scatter", "Concat", "Split")],
+    "TensorFlow differentiates it only in a graph.",
+)
+NO_CASE |= dict.fromkeys(
+    ["PreventGradient", "SparseDenseCwiseAdd", "SparseSparseMaximum", "SparseSparseMinimum"],
+    "Its rule only raises an error.",
+)
 # Ops at which TensorFlow fails the numerical check itself, with the order that it reaches.
 NOT_THE_DERIVATIVE = {}
 
@@ -70,7 +78,6 @@ def test_gradients_are_tensorflows(case, answer):
     assert_same_gradients(call.gradients(call.inputs, call.seeds), answer, case.tolerance)
 
 
-@pytest.mark.skipif(not hasattr(tailrace_graphs, "function"), reason="needs tf.function")
 @where(lambda answer: any(answer.get("gradients", ())))
 def test_traced_with_unknown_sizes(case, answer):
     assert_same_gradients(Call(tf, case).traced_gradients(), answer, case.tolerance)
@@ -116,8 +123,8 @@ WITH_FORMULAS = DIFFERENTIABLE & REGISTRY["registered"] - REGISTRY["not differen
 def best(fact):
     """For each op that has a case, the highest value that a case has for this fact."""
     found = {}
-    for path in ANSWERS.glob("*.json"):
-        for answer in recorded(path.stem).values() if path.stem != "registry" else ():
+    for family in {path.stem for path in ANSWERS.glob("*.json")} - {"registry", "scenarios"}:
+        for answer in recorded(family).values():
             for op in answer["ops"]:
                 found[op] = max(found.get(op, -1), answer.get(fact, -1))
     return found

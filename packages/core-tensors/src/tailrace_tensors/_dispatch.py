@@ -7,7 +7,6 @@ dtypes and attributes of a call, the bound kernel and what is left to convert.
 from __future__ import annotations
 
 import collections
-import contextlib
 import contextvars
 import functools
 from collections.abc import Callable, Hashable, Iterable, Sequence
@@ -37,13 +36,13 @@ from tailrace_tensors._values.tensors import (
 
 _MAX_ROUTES = 4096
 _LARGE = 2**16  # Elements in an input, from which an op may be better off on XLA.
-_NUMBERS = frozenset({int, float, bool})
+_SHORT = 16  # Items in a list, up to which an op that takes it has a route.
+_NUMBERS, _LISTS = frozenset({int, float, bool}), frozenset({list, tuple})
+_PLAIN = _NUMBERS | _LISTS
 _RESOURCES = Resources()
 _STATES: dict[Hashable, Any] = {}  # Calls with equal attributes share a random sequence.
 _ROUTES: dict[Hashable, Callable[[Sequence[Any]], Any]] = {}
-_RECORDED_ROUTES: dict[
-    Hashable, tuple[Callable[[list[Any]], Any], dict[str, Any], list[DType]]
-] = {}
+_RECORDED_ROUTES: dict[Hashable, Callable[[Sequence[Any]], Any]] = {}
 # Kernels give NaN and infinities in silence. Entering a ready context beats np.errstate for speed.
 _QUIET = contextvars.Context()
 _QUIET.run(np.seterr, all="ignore")
@@ -250,12 +249,55 @@ def _route(
         return lambda inputs: call([x._value for x in inputs])
     storage = [dtype.np for dtype in types]
     return lambda inputs: call(
-        [np.array(x, s) if type(x) in _NUMBERS else x._value for x, s in zip(inputs, storage)]
+        [np.array(x, s) if type(x) in _PLAIN else x._value for x, s in zip(inputs, storage)]
     )
 
 
-def _is_routine(value: Any) -> bool:
-    """Whether an input's dtype and conversion follow from its type, whatever its value."""
+def _recorded_route(
+    call: Callable[[list[Any]], Any], name: str, attrs: dict[str, Any], types: list[DType]
+) -> Callable[[Sequence[Any]], Any]:
+    """An op under a tape takes a route too, but reads its variables with ops."""
+
+    def route(inputs: Sequence[Any]) -> Any:
+        tensors = [
+            x
+            if type(x) is Tensor
+            else wrap(np.array(x, dtype.np), dtype)
+            if type(x) in _PLAIN
+            else x.__tf_tensor__()
+            for x, dtype in zip(inputs, types)
+        ]
+        return _recorded(name, attrs, tensors, call([x._value for x in tensors]))
+
+    return route
+
+
+def _flattening(
+    schema: Schema, route: Callable[[Sequence[Any]], Any]
+) -> Callable[[Sequence[Any]], Any]:
+    if not any(are_lists := [argument.is_list for argument in schema.inputs]):
+        return route
+    return lambda inputs: route(
+        [x for given, is_list in zip(inputs, are_lists) for x in (given if is_list else (given,))]
+    )
+
+
+def _kinds(items: Sequence[Any]) -> Hashable:
+    """A list's part in the key of a route."""
+    if len(items) > _SHORT:
+        return list
+    return list, *[x._dtype.name if type(x) is Tensor else type(x) for x in items]
+
+
+def _is_routine(argument: Argument, value: Any) -> bool:
+    """Whether an input's dtype and conversion follow from its types, whatever its value."""
+    if type(value) in _LISTS:
+        return len(value) <= _SHORT and all(
+            type(x) is Tensor if argument.is_list else type(x) is int and -(2**31) <= x < 2**31
+            for x in value
+        )
+    if argument.is_list:
+        return False
     return isinstance(value, Operand) or (type(value) in _NUMBERS and -(2**31) <= value < 2**31)
 
 
@@ -270,37 +312,27 @@ def add_node(
 
     `inputs` are flat, and `attrs` need every attribute that has no default.
     """
-    node = context.graph.add_op(op, inputs, attrs, name)
+    return _announced(context.graph.add_op(op, inputs, attrs, name), inputs, rule).node
+
+
+def _announced(node: Any, inputs: Sequence[Tensor], rule: Any = None) -> Record:
     node.rule = rule or node.rule
-    if context.recorders:
-        context.record(Record(op, node.attrs, inputs, node.outputs, node.rule, node))
-    return node
+    context.record(record := Record(node.type, node.attrs, inputs, node.outputs, node.rule, node))
+    return record
 
 
 def _recorded(name: str, attrs: dict[str, Any], inputs: list[Tensor], result: Any) -> Any:
     if type(result) is Tensor:
-        context.record(Record(name, attrs, inputs, (result,)))
-    elif result:
+        record = Record(name, attrs, inputs, (result,))
+        for recorder in context.recorders:
+            recorder.record(record)
+        return record.outputs[0]
+    if result:
         outputs = [x for group in result for x in (group if type(group) is list else (group,))]
-        context.record(Record(name, attrs, inputs, outputs))
+        context.record(record := Record(name, attrs, inputs, outputs))
+        if record.outputs is not outputs:
+            return _grouped(_schema(name), attrs)(record.outputs)
     return result
-
-
-def _observed(name: str, inputs: Sequence[Any], given: dict[str, Any], key: Hashable) -> Any:
-    """An op under a tape takes a route too, but reads its variables with ops."""
-    if context.graph is None and (route := _RECORDED_ROUTES.get(key)):
-        call, attrs, types = route
-        with contextlib.suppress(OverflowError):
-            tensors = [
-                x
-                if type(x) is Tensor
-                else wrap(np.array(x, dtype.np), dtype)
-                if type(x) in _NUMBERS
-                else x.__tf_tensor__()
-                for x, dtype in zip(inputs, types)
-            ]
-            return _recorded(name, attrs, tensors, call([x._value for x in tensors]))
-    return _dispatch(name, inputs, given, key)
 
 
 def _dispatch(
@@ -317,8 +349,9 @@ def _dispatch(
     except CompositeArgument as cause:
         return overloaded(op_function(name), cause, inputs, given)
     if context.graph is not None:
-        node = add_node(name, tensors, _all_attrs(schema, attrs.items()), label)
-        return _grouped(schema, node.attrs)(node.outputs) if schema.outputs else node
+        node = context.graph.add_op(name, tensors, _all_attrs(schema, attrs.items()), label)
+        outputs = _announced(node, tensors).outputs
+        return _grouped(schema, node.attrs)(outputs) if schema.outputs else node
     try:
         values = [tensor._value for tensor in tensors]
     except SymbolicValue as cause:
@@ -333,13 +366,14 @@ def _dispatch(
         call, key = _bind(name, tuple((attrs | {"seed2": 0}).items()), False), None
     else:
         call = _bind(name, tuple(attrs.items()))
-    if key and all(map(_is_routine, inputs)) and not any(a.is_list for a in schema.inputs):
+    if key and all(map(_is_routine, schema.inputs, inputs)):
         if len(_ROUTES) >= _MAX_ROUTES:
             _ROUTES.clear()
             _RECORDED_ROUTES.clear()
         types = [tensor.dtype for tensor in tensors]
-        _ROUTES[key] = _route(call, inputs, types)
-        _RECORDED_ROUTES[key] = call, schema.defaults | attrs, types
+        _ROUTES[key] = _flattening(schema, _route(call, inputs, types))
+        recorded = _recorded_route(call, name, schema.defaults | attrs, types)
+        _RECORDED_ROUTES[key] = _flattening(schema, recorded)
     if context.recorders:
         return _recorded(name, schema.defaults | attrs, tensors, call(values))
     return call(values)
@@ -362,17 +396,22 @@ def op_function(name: str) -> Callable[..., Any]:
                 if type(x) is Tensor
                 else (x._dtype.name,)
                 if isinstance(x, Operand)
+                else _kinds(x)
+                if type(x) in _LISTS
                 else type(x)
                 for x in inputs
             ],
             *attrs.items(),
         )
         try:
-            route = _ROUTES.get(key)
+            if not context.is_observed:
+                route = _ROUTES.get(key)
+            elif context.graph is None:
+                route = _RECORDED_ROUTES.get(key)
+            else:
+                route = None
         except TypeError:  # An attribute is a list.
             route = key = None
-        if context.is_observed:
-            return _observed(name, inputs, attrs, key)
         if route is not None:
             try:
                 return route(inputs)

@@ -1,7 +1,8 @@
 """Every op, with positional inputs and keyword attributes: `ops.Sum(x, 0, keep_dims=True)`.
 
 This is what the API is written in. Attributes go by their names in the schema. A call is quickest
-when its inputs are tensors, variables or single numbers, and its attributes are not lists.
+when its inputs are tensors, variables, numbers, or short lists of ints or of tensors, and its
+attributes are not lists.
 """
 
 from __future__ import annotations

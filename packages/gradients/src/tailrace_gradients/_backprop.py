@@ -26,6 +26,16 @@ class UnconnectedGradients(enum.Enum):
     NONE, ZERO = "none", "zero"
 
 
+def wants_zeros(unconnected_gradients: Any) -> bool:
+    """Whether this argument, a member or its value, asks for zeros in place of None."""
+    try:
+        return UnconnectedGradients(unconnected_gradients) is UnconnectedGradients.ZERO
+    except ValueError:
+        raise ValueError(
+            f"unconnected_gradients must be 'none' or 'zero', but is {unconnected_gradients!r}."
+        ) from None
+
+
 def backprop(
     records: list[Record],
     targets: Sequence[Any],
@@ -36,7 +46,7 @@ def backprop(
 
     `records` is emptied, which frees what only it holds as soon as the walk has used it.
     """
-    kept = set(map(id, sources))
+    kept = {id(x) for x in sources if x._dtype.name in DIFFERENTIABLE}
     reached = set(kept)
     for op in records:
         if not reached.isdisjoint(map(id, op.inputs)):
@@ -58,12 +68,13 @@ def backprop(
         return gradient
 
     for target, gradient in zip(targets, gradients, strict=True):
-        if id(target) in reached and target._dtype.name in DIFFERENTIABLE:
+        if id(target) in reached:
             send(target, ops.OnesLike(target) if gradient is None else gradient)
     while records:
         op = records.pop()
-        wanted = [id(x) in reached and x._dtype.name in DIFFERENTIABLE for x in op.inputs]
-        if not any(wanted) or not any(id(y) in terms for y in op.outputs):
+        if terms.keys().isdisjoint(map(id, op.outputs)):
+            continue
+        if not any(wanted := [id(x) in reached for x in op.inputs]):
             continue
         inputs = list(op.inputs)
         found = rule_for(op)(op, list(map(total, op.outputs)), wanted)
@@ -95,7 +106,7 @@ def carrier(value: Any) -> Any:
     raise ValueError(f"Expected a tensor or a variable, but got {value!r:.60}.")
 
 
-def _around(source: Any, gradient: Gradient) -> Any:
+def around(source: Any, gradient: Gradient) -> Any:
     """A gradient of a composite's values, as such a composite."""
     if gradient is None or not isinstance(source, CompositeTensor):
         return gradient
@@ -113,12 +124,7 @@ def gradients_of(
     unconnected_gradients: Any,
 ) -> Any:
     """Apply `walk(targets, gradients, sources)`, over tensors, to structures as users give them."""
-    try:
-        wants_zeros = UnconnectedGradients(unconnected_gradients) is UnconnectedGradients.ZERO
-    except ValueError:
-        raise ValueError(
-            f"unconnected_gradients must be 'none' or 'zero', but is {unconnected_gradients!r}."
-        ) from None
+    fills = wants_zeros(unconnected_gradients)
     leaves, flat_sources = tf.nest.flatten(target), tf.nest.flatten(sources)
     given = [None] * len(leaves) if output_gradients is None else tf.nest.flatten(output_gradients)
     if len(given) != len(leaves):
@@ -128,14 +134,17 @@ def gradients_of(
         if leaf is not None:
             targets.append(y := carrier(leaf if tf.is_tensor(leaf) else tf.convert_to_tensor(leaf)))
             gradients.append(_seed(leaf, y, gradient))
+    if any(source is None for source in flat_sources):
+        raise TypeError("A source is None. Each must be a tensor or a variable.")
     carriers = list(map(carrier, flat_sources))
     found = walk(targets, gradients, carriers)
-    if wants_zeros:
-        found = [_zeros(x) if g is None else g for x, g in zip(carriers, found)]
-    return tf.nest.pack_sequence_as(sources, list(map(_around, flat_sources, found)))
+    if fills:
+        found = [zeros_like(x) if g is None else g for x, g in zip(carriers, found)]
+    return tf.nest.pack_sequence_as(sources, list(map(around, flat_sources, found)))
 
 
-def _zeros(x: Any) -> Gradient:
+def zeros_like(x: Any) -> Gradient:
+    """The zero gradient of a source, even if it is an integer."""
     return zeros_for(x) if x.dtype is dtypes.resource else ops.ZerosLike(x)
 
 

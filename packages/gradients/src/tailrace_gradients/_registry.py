@@ -53,6 +53,14 @@ def flat_gradient(*ops: str) -> Callable[[Rule], Rule]:
     return register
 
 
+@functools.cache
+def _layout(op: str) -> tuple[schemas.Schema, bool]:
+    """An op's schema, and whether any of its inputs or outputs is a list."""
+    schema = schemas.find(op)
+    assert schema is not None
+    return schema, any(argument.is_list for argument in schema.inputs + schema.outputs)
+
+
 def _grouped(
     arguments: Sequence[schemas.Argument], attrs: Mapping[str, Any], flat: Sequence[Any]
 ) -> Sequence[Any]:
@@ -80,13 +88,12 @@ def gradient(
         asked = code.co_varnames[code.co_argcount : code.co_argcount + code.co_kwonlyargcount]
 
         def rule(op: Record, gradients: Sequence[Gradient], wanted: Sequence[bool]) -> Any:
-            schema, attrs = schemas.find(op.type), op.attrs
-            assert schema is not None
+            (schema, has_lists), attrs = _layout(op.type), op.attrs
             gradients = gradients if sparse else list(map(dense, gradients))
             if zeros and len(gradients) > 1:
                 gradients = filled(op.outputs, gradients)
             g, out, inputs = gradients, op.outputs, op.inputs
-            if has_lists := any(a.is_list for a in schema.inputs + schema.outputs):
+            if has_lists:
                 g, out = (_grouped(schema.outputs, attrs, flat) for flat in (g, out))
                 inputs = _grouped(schema.inputs, attrs, inputs)
             if len(schema.outputs) == 1:

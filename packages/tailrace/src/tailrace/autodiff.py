@@ -5,9 +5,9 @@
 from typing import TYPE_CHECKING
 
 from tailrace._names import fallback
-from tailrace_gradients import GradientTape
+from tailrace_gradients import ForwardAccumulator, GradientTape
 
-__all__ = ["GradientTape"]
+__all__ = ["ForwardAccumulator", "GradientTape"]
 
 if not TYPE_CHECKING:
     __getattr__ = fallback(__name__)

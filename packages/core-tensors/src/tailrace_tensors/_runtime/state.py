@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import abc
 import contextlib
+import itertools
 import sys
 import threading
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
@@ -16,19 +17,21 @@ from tailrace_formats import DType, Shape
 from tailrace_tensors._runtime.backend import Array, Namespace, accelerated, jax
 
 _LENT = object()
+_SERIALS = itertools.count()
 
 
 class Cell:
     """A variable's storage: an immutable array that a write replaces whole.
 
     `version` counts the writes. Kernels that write run under `lock`. `shape` is the declared one.
+    `serial` is higher in a cell that was made later.
     """
 
-    __slots__ = ("_is_own", "_value", "dtype", "lock", "name", "shape", "version")
+    __slots__ = ("_is_own", "_value", "dtype", "lock", "name", "serial", "shape", "version")
 
     def __init__(self, name: str, dtype: DType, shape: Shape = None, value: Array = None) -> None:
         self.name, self.dtype, self.shape, self.value = name, dtype, shape, value
-        self.version = 0
+        self.version, self.serial = 0, next(_SERIALS)
         self.lock = threading.RLock()
 
     def __repr__(self) -> str:
