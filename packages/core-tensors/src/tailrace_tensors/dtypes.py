@@ -9,6 +9,7 @@ import numpy as np
 from tailrace_formats import dtypes
 from tailrace_tensors import _ops as ops
 from tailrace_tensors._overloads import overloadable
+from tailrace_tensors._values.indexed_slices import IndexedSlices
 from tailrace_tensors._values.tensors import convert_to_tensor
 
 __all__ = ["cast", "complex", "saturate_cast"]
@@ -17,6 +18,8 @@ __all__ = ["cast", "complex", "saturate_cast"]
 @overloadable
 def cast(x: Any, dtype: Any, name: str | None = None) -> Any:
     """`x` in another dtype. Floats are truncated to integers, and imaginary parts are dropped."""
+    if type(x) is IndexedSlices:
+        return IndexedSlices(cast(x.values, dtype), x.indices, x.dense_shape)
     x, dtype = convert_to_tensor(x), dtypes.as_dtype(dtype).base_dtype
     return x if x.dtype is dtype else ops.Cast(x, DstT=dtype)
 

@@ -26,6 +26,12 @@ CASES = [
     Case("GatherV2", "one-index", params=CUBE, indices=i64(3), axis=2),
     Case("GatherV2", "first-axis-from-the-end", params=X, indices=i32([1, 1]), axis=-2),
     Script("whole-rows", lambda tf: tf.gather_nd(tf.constant(X), [[2], [2], [0]])),
+    # On a band, TensorFlow's gradients of the V2 ops are aligned otherwise than the ops are.
+    Case(
+        "MatrixDiagV2", "one-diagonal", diagonal=X, k=1, num_rows=-1, num_cols=4, padding_value=0.0
+    ),
+    Case("MatrixDiagPartV2", "one-diagonal", input=CUBE, k=-1, padding_value=0.0),
+    Case("MatrixSetDiagV2", "one-diagonal", input=X, diagonal=rand(2), k=-1),
     Case("Pad", "uneven", input=X, paddings=i64([[1, 0], [2, 3]])),
     Case("TensorScatterUpdate", "distinct", tensor=X, indices=i32([[2], [0]]), updates=rand(2, 2)),
     *(

@@ -24,6 +24,11 @@ class IndexedSlices(CompositeTensor):
         return convert_to_tensor(self.values).dtype
 
     @property
+    def device(self) -> str:
+        """The name of the device that holds the values."""
+        return convert_to_tensor(self.values).device
+
+    @property
     def shape(self) -> TensorShape:
         """The shape of the dense tensor, as far as it is known."""
         known = getattr(self.dense_shape, "known", None)  # What a graph has inferred.

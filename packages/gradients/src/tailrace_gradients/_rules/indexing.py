@@ -11,14 +11,17 @@ from tailrace_gradients._registry import gradient
 from tailrace_gradients._rules.common import shape_of
 from tailrace_gradients._rules.layout import settings
 from tailrace_tensors.dtypes import cast
-from tailrace_tensors.extend import Record, ops, static_value
+from tailrace_tensors.extend import Record, ops, static_value, unwrap
 
 
 def _dense_shape(x: Any, dtype: Any = dtypes.int32) -> Any:
     """The shape of a tensor, or of the variable behind a handle, as a tensor."""
     if x.dtype is not dtypes.resource:
         return ops.Shape(x, out_type=dtype)
-    shape = x.known.held[0][0] if tf.is_symbolic_tensor(x) and x.known.held else None
+    if not tf.is_symbolic_tensor(x):
+        shape = unwrap(x).shape
+    else:
+        shape = x.known.held[0][0] if x.known.held else None
     if shape is None or None in shape:
         return ops.VariableShape(x, out_type=dtype)
     return tf.constant(shape, dtype)
