@@ -70,8 +70,11 @@ class Backward(NamedTuple):
         values = dict(zip(map(id, forward.outputs), outputs))
         values |= zip(map(id, forward.inputs), inputs)
         seeds = filled(*(list(itertools.compress(x, self.seeded)) for x in (outputs, gradients)))
-        arguments = [*map(dense, seeds), *(values.get(id(x), x) for x in self.needs)]
-        results = iter(call(self.function, arguments))
+        return self.apply(seeds, [values.get(id(x), x) for x in self.needs])
+
+    def apply(self, seeds: Sequence[Any], needs: Sequence[Tensor]) -> list[Any]:
+        """The gradient of each forward input, from those of the seeded outputs."""
+        results = iter(call(self.function, [*map(dense, seeds), *needs]))
         groups = (list(itertools.islice(results, count)) for count in self.parts)
         return [IndexedSlices(*g) if len(g) > 1 else g[0] if g else None for g in groups]
 
@@ -100,20 +103,20 @@ def _parts(gradient: Any) -> list[Tensor]:
     return [] if gradient is None else [gradient]
 
 
-def _call_attrs(function: Function) -> dict[str, Any]:
+def call_attrs(function: Function) -> dict[str, Any]:
+    """The attributes of a node that calls this function."""
     types = (tuple(x._dtype for x in side) for side in (function.inputs, function.outputs))
     return {"f": function, **dict(zip(("Tin", "Tout"), types))}
 
 
-@flat_gradient("PartitionedCall", "StatefulPartitionedCall")
+@flat_gradient("PartitionedCall", "StatefulPartitionedCall", "While", "StatelessWhile")
+@flat_gradient("If", "StatelessIf", "Case", "StatelessCase")
 def _gradient_of_node(op: Record, gradients: Sequence[Any], wanted: Sequence[bool]) -> list[Any]:
-    forward = op.attrs["f"]
-    seeded = [g is not None and takes_gradient(y) for g, y in zip(gradients, op.outputs)]
-    gradient = backward(forward, seeded, wanted)
-    if residuals := gradient.residuals(forward):
-        forward = forward.but(outputs=[*forward.outputs, *residuals])
-        op.node._extend(_call_attrs(forward))
-    return gradient(forward, op.inputs, op.outputs, gradients)
+    from tailrace_graphs._control.branch_gradients import of_branches, of_call
+    from tailrace_graphs._control.loop_gradients import of_loop
+
+    rule = of_call if "f" in op.attrs else of_loop if "body" in op.attrs else of_branches
+    return rule(op, gradients, wanted)
 
 
 class _Recordable:
@@ -158,7 +161,7 @@ def call(function: Function, arguments: Sequence[Tensor]) -> list[Tensor]:
     inputs = [*arguments, *function.captured]
     if context.graph is not None:
         op = "StatefulPartitionedCall" if function.is_stateful else "PartitionedCall"
-        return list(add_node(op, inputs, _call_attrs(function)).outputs)
+        return list(add_node(op, inputs, call_attrs(function)).outputs)
     tapes = [tape for tape in context.recorders if any(map(tape.tracks, inputs))]
     if not tapes:
         return _run(function, function.plan, arguments)

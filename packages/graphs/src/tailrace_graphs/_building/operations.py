@@ -120,6 +120,11 @@ class Operation:
     def _record(self) -> Record:
         return Record(self.type, self.attrs, self.inputs, self.outputs, self.rule, self)
 
+    def _run_after(self, others: Sequence[Operation]) -> None:
+        """Replace its control inputs."""
+        edges = [edge for edge in self._node_def.input if edge[0] != "^"]
+        self._node_def.input[:] = edges + [f"^{other.name}" for other in others]
+
     def _extend(self, attrs: Mapping[str, Any], inputs: Sequence[SymbolicTensor] = ()) -> None:
         """Make a call, branch or loop give more outputs, which its gradient needs.
 

@@ -22,6 +22,7 @@ class Value:
         node: what computes it, as output `index`; a loop also owns its parameters.
         constant: the value itself, if it is known before any call.
         invariant: it is the same in every call until a variable changes, or for ever.
+        is_fake: it only fills the place of what another branch gives, and may have any shape.
     """
 
     slot: int
@@ -30,6 +31,7 @@ class Value:
     index: int = 0
     constant: Any = None
     invariant: bool = False
+    is_fake: bool = False
 
 
 # TF1's conditionals: a node runs only if each predicate, tested in turn, has the given truth.

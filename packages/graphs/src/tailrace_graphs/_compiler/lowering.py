@@ -281,7 +281,7 @@ def _apply(builder: Builder, site: _Site) -> Edges:
         for index, edge in enumerate(site.inputs)
     ]
     if op.kernel.state:
-        state = builder.resources.get(("state", site.name), op.new_state)
+        state = builder.resources.state(site.name, op.new_state)
         inputs.append(builder.value(dtypes.resource, state))
     outputs = builder.apply(site.name, op, inputs, site.guard)
     # An op that updates a reference hands the same reference on.
@@ -308,6 +308,12 @@ def _placeholder(builder: Builder, site: _Site) -> Edges:
         f"You must feed a value for placeholder tensor {site.name!r} with dtype "
         f"{site.attrs['dtype'].name} and shape {'unknown' if shape is None else list(shape)}."
     )
+
+
+def _fake(builder: Builder, site: _Site) -> Edges:
+    [value] = builder.apply(site.name, builder.op(site.op, site.attrs), [], site.guard)
+    value.is_fake = True
+    return [Edge(value, site.guard)]
 
 
 def _identity(builder: Builder, site: _Site) -> Edges:
@@ -476,6 +482,7 @@ _FORMS: dict[str, Callable[[Builder, _Site], Edges]] = {
             "PreventGradient",
         ): _identity,
         ("NoOp", "LoopCond", "NextIteration", "RefNextIteration"): _identity,
+        ("FakeParam",): _fake,
         ("RefIdentity", *ENTERS): _forward,
         ("Switch", "RefSwitch"): _switch,
         tuple(_SUCCESSORS): _as_successor,

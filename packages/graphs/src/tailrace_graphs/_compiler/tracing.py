@@ -98,22 +98,45 @@ class _Carrier:
         return values[:count]
 
 
-def _branch(node: Branch, selector: Any, env: list[Any]) -> list[Any]:
+class _Reshaped(Exception):
+    """Branches, or a loop's start and its body, gave values of different shapes."""
+
+
+def _laid_out(value: Any, like: Any) -> Any:
+    """An empty tensor list learns the shape of its items only from another."""
+    return value.laid_out_like(like) if isinstance(value, Composite) else value
+
+
+def _filled_in(node: Branch, at: int, value: Any, is_fake: bool, seen: list[list[Any]]) -> Any:
+    """A branch's result, in the form that the branches were seen to need in that place."""
+    real = [row[at] for block, row in zip(node.blocks, seen) if not block.results[at].is_fake]
+    if is_fake and real:
+        arrays: list[Any] = []
+        form = flatten(real[0], arrays, [])
+        value = unflatten(form, (jnp.zeros(array.shape, array.dtype) for array in arrays), ())
+    return functools.reduce(_laid_out, real, value)
+
+
+def _branch(node: Branch, selector: Any, env: list[Any], like: Any = None) -> list[Any]:
     if not is_traced(selector) or selector.ndim:
         return _block(node.blocks[chosen_block(node, selector)], env)
     carrier = _Carrier(node, env)
     before = carrier.pack([])
     seen: list[list[Hashable]] = []
-    flags = []
+    flags, results = [], []
 
     def run(block: Block) -> tuple[list[Any], Any]:
         carrier.unpack(*before)
         with collecting_checks() as flag:
-            forms, arrays = carrier.pack(_block(block, env))
+            values = _block(block, env)
+        for at, result in enumerate(block.results if like else ()):
+            values[at] = _filled_in(node, at, values[at], result.is_fake, like)
+        forms, arrays = carrier.pack(values)
         seen.append(forms)
         flags.append(flag.ok)
-        if forms != seen[0]:
-            raise NotCompilable("its branches give different shapes")
+        results.append(values)
+        if len(seen) == len(node.blocks) and seen.count(forms) < len(seen):
+            raise _Reshaped
         return arrays, jnp.asarray(flag.ok)
 
     if node.is_case:  # lax.switch clamps the index, which is right for one that is too large.
@@ -121,7 +144,13 @@ def _branch(node: Branch, selector: Any, env: list[Any]) -> list[Any]:
     else:
         index = truth(selector).astype(np.int32)
     branches: list[Callable[[], Any]] = [functools.partial(run, block) for block in node.blocks]
-    arrays, ok = lax.switch(index, branches)
+    try:
+        arrays, ok = lax.switch(index, branches)
+    except _Reshaped:
+        if like:
+            raise NotCompilable("its branches give different shapes") from None
+        carrier.unpack(*before)
+        return _branch(node, selector, env, results)
     _hand_on(ok, flags)
     return carrier.unpack(seen[0], arrays)
 
@@ -130,10 +159,6 @@ def _hand_on(ok: Any, flags: Sequence[Any]) -> None:
     """Pass a flag outward if it can fall. One in a loop's condition keeps the loop on the host."""
     if any(map(is_traced, flags)):
         check(ok, "")
-
-
-class _Reshaped(Exception):
-    """A loop's body gave values of other shapes than it took."""
 
 
 def _loop(node: Loop, initial: list[Any], env: list[Any], may_retry: bool = True) -> list[Any]:
@@ -158,6 +183,7 @@ def _loop(node: Loop, initial: list[Any], env: list[Any], may_retry: bool = True
         with collecting_checks() as flag:
             results = enter(node.blocks[1], carry[0])
         flags.append(flag.ok)
+        results = results if may_retry else list(map(_laid_out, results, initial))
         new_forms, new_arrays = carrier.pack(results)
         if new_forms != forms:
             raise _Reshaped(results)
@@ -168,10 +194,7 @@ def _loop(node: Loop, initial: list[Any], env: list[Any], may_retry: bool = True
     except _Reshaped as reshaped:
         if not may_retry:
             raise NotCompilable("its values change shape as it goes") from None
-        # An empty tensor list learns the shape of its items only from the body.
         carrier.unpack(forms, arrays)
-        pairs = zip(initial, reshaped.args[0])
-        initial = [a.laid_out_like(b) if isinstance(a, Composite) else a for a, b in pairs]
-        return _loop(node, initial, env, may_retry=False)
+        return _loop(node, list(map(_laid_out, initial, reshaped.args[0])), env, may_retry=False)
     _hand_on(ok, flags)
     return carrier.unpack(forms, final)

@@ -27,6 +27,7 @@ from tailrace_tensors._runtime import (
     lax,
     require,
 )
+from tailrace_tensors._runtime.staging import flatten, unflatten
 from tailrace_tensors._values.shapes import TensorShape
 
 MAX_LIST_ITEMS = 2**28
@@ -34,8 +35,78 @@ _CHUNK = 256
 
 
 @dataclasses.dataclass(frozen=True, slots=True)
+class _Stack(Composite):
+    """The buffer of a list of lists: the arrays of `length` composites of one form, stacked."""
+
+    form: Hashable
+    length: int
+    arrays: Sequence[Array]
+    shape = None
+
+    def parts(self) -> tuple[Hashable, Sequence[Any]]:
+        return (self.form, self.length), self.arrays
+
+    @classmethod
+    def from_parts(cls, fixed: Any, values: Sequence[Any]) -> Self:
+        return cls(*fixed, values)  # type: ignore[call-arg]
+
+    def __len__(self) -> int:
+        return self.length
+
+    def __getitem__(self, key: Any) -> Any:
+        return unflatten(self.form, (array[key] for array in self.arrays), ())
+
+    def __add__(self, other: _Stack) -> _Stack:
+        if other.form != self.form:
+            raise NotImplementedError("the lists within two lists differ in form")
+        return _Stack(self.form, self.length, [a + b for a, b in zip(self.arrays, other.arrays)])
+
+
+def _arrays_of(item: Any) -> tuple[Hashable, list[Array]]:
+    arrays: list[Array] = []
+    return flatten(item, arrays, []), arrays
+
+
+def _zeros_for(item: Any, length: int) -> Array:
+    """A buffer for items like this one."""
+    form, arrays = _arrays_of(item)
+    zeros = [jnp.zeros((length, *array.shape), array.dtype) for array in arrays]
+    return _Stack(form, length, zeros) if isinstance(item, Composite) else zeros[0]
+
+
+def _blank(buffer: Array) -> Any:
+    """Zeros like an item of this buffer, of which only the shape is looked at."""
+    if type(buffer) is _Stack:
+        return unflatten(buffer.form, map(_blank, buffer.arrays), ())
+    return jnp.zeros(buffer.shape[1:], buffer.dtype)
+
+
+def _taken(buffer: Array, index: Array) -> Any:
+    if not len(buffer):  # A check has failed if this is ever reached.
+        return _blank(buffer)
+    if type(buffer) is _Stack:
+        return unflatten(buffer.form, (_taken(array, index) for array in buffer.arrays), ())
+    return lax.dynamic_index_in_dim(buffer, index.reshape(()), keepdims=False)
+
+
+def _put(buffer: Array, index: Array, item: Any) -> Array:
+    if type(buffer) is _Stack:
+        form, arrays = _arrays_of(item.laid_out_like(_blank(buffer)))
+        if form == buffer.form:
+            stacked = [_put(whole, index, part) for whole, part in zip(buffer.arrays, arrays)]
+            return _Stack(form, buffer.length, stacked)
+    elif buffer.shape[1:] == item.shape:
+        at = index.reshape(())
+        return lax.dynamic_update_index_in_dim(buffer, item, at, 0) if len(buffer) else buffer
+    raise NotCompilable("the list's items differ in shape")
+
+
+@dataclasses.dataclass(frozen=True, slots=True)
 class TensorList(Composite):
-    """`length` items that fit `element_shape`, in `buffer` or else in `chunks`."""
+    """`length` items that fit `element_shape`, in `buffer` or else in `chunks`.
+
+    While it is traced, `only` has the index and the value of an item if no other is set.
+    """
 
     dtype: DType
     element_shape: Shape
@@ -43,6 +114,7 @@ class TensorList(Composite):
     limit: int = -1
     buffer: Array = None
     chunks: dict[int, dict[int, Array]] = dataclasses.field(default_factory=dict)
+    only: tuple[Array, Array] | None = None
 
     def parts(self) -> tuple[Hashable, Sequence[Any]]:
         items = self.items() if self.chunks else []
@@ -54,9 +126,14 @@ class TensorList(Composite):
         return empty.with_items(values[1:]) if values[1:] else empty
 
     def laid_out_like(self, other: Any) -> Self:
-        if self.buffer is not None or getattr(other, "buffer", None) is None:
+        if type(other) is not TensorList or other.buffer is None:
             return self
-        return self.with_buffer(self.stacked(jnp, other.buffer.shape[1:]))
+        like = dataclasses.replace(self, element_shape=other.element_shape)
+        if self.buffer is not None:
+            return like
+        if self.chunks:
+            return like.with_buffer(self.stacked(jnp, other.buffer.shape[1:]))
+        return like.with_buffer(_zeros_for(_blank(other.buffer), self.length))
 
     def __add__(self, other: Any) -> TensorList:
         """The sum, item by item, as gradients need it. An unset item counts as zeros."""
@@ -70,6 +147,11 @@ class TensorList(Composite):
             return self.updated(sums, length) if sums else self
         if self.buffer is None:
             return other + self
+        for whole, one in ((self, other), (other, self)):
+            if one.only:  # A loop that adds one item a step need not touch the rest.
+                index, item = one.only
+                total = _sum(_taken(whole.buffer, index), item)
+                return whole.with_buffer(_put(whole.buffer, index, total))
         return self.with_buffer(_sum(self.buffer, other.buffer))
 
     def _changes(self) -> int:
@@ -85,9 +167,15 @@ class TensorList(Composite):
         """Every item, with None for those that are unset."""
         return [self.get(index) for index in range(self.length)]
 
+    def is_uniform(self) -> bool:
+        """Whether all the separate items are arrays of one shape."""
+        items = (x for chunk in self.chunks.values() for x in chunk.values() if x is not None)
+        shapes = {getattr(item, "shape", None) for item in items}
+        return len(shapes) < 2 and None not in shapes
+
     def with_buffer(self, buffer: Array) -> Self:
         """This list with other contents, as one array."""
-        return dataclasses.replace(self, length=len(buffer), buffer=buffer, chunks={})
+        return dataclasses.replace(self, length=len(buffer), buffer=buffer, chunks={}, only=None)
 
     def with_items(self, items: Sequence[Array]) -> Self:
         """This list with other contents, one by one."""
@@ -133,7 +221,7 @@ class TensorList(Composite):
     def stacked(self, xp: Namespace, shape: Shape) -> Array:
         """The items as one array."""
         if self.buffer is not None:
-            _merged(shape, self.buffer.shape[1:])
+            _merged(shape, self.buffer.shape and self.buffer.shape[1:])
             return self.buffer
         if not (self.chunks and self.length):
             zeros = self.filler(xp, shape)
@@ -250,10 +338,9 @@ def get_item(
     if xp is np:
         item = items.get(int(index))
         return items.filler(np, _shape(element_shape)) if item is None else item
-    buffer = items.stacked(xp, _shape(element_shape))
-    if not items.length:  # The check has failed if this is ever reached.
-        return xp.zeros(buffer.shape[1:], buffer.dtype)
-    return lax.dynamic_index_in_dim(buffer, index.reshape(()), keepdims=False)
+    if items.buffer is None and (element_dtype is dtypes.variant or not items.is_uniform()):
+        raise NotCompilable("the list's items differ in shape")
+    return _taken(items.stacked(xp, _shape(element_shape)), index)
 
 
 @kernel("TensorListSetItem")
@@ -271,19 +358,12 @@ def set_item(
         _check_index(items, index)
     if xp is np:
         return items.updated({int(index): item}, max(items.length, int(index) + 1))
-    others = items.items() if items.chunks else [items.get(0)] if items.length else []
-    if (
-        resize_if_index_out_of_bounds
-        or not hasattr(item, "shape")
-        or any(x is not None and x.shape != item.shape for x in others)
-    ):
+    if resize_if_index_out_of_bounds or not items.is_uniform():
         raise NotCompilable("the list grows, or its items differ in shape")
-    buffer = items.stacked(xp, item.shape)
-    return items.with_buffer(
-        lax.dynamic_update_index_in_dim(buffer, item, index.reshape(()), 0)
-        if items.length
-        else buffer
-    )
+    if items.buffer is not None or items.chunks:
+        return items.with_buffer(_put(items.stacked(xp, None), index, item))
+    first = items.with_buffer(_put(_zeros_for(item, items.length), index, item))
+    return dataclasses.replace(first, only=(index, item))
 
 
 @kernel("TensorListLength", shape_only=True)
@@ -332,7 +412,7 @@ def resize(xp: Namespace, items: Any, size: Array) -> TensorList:
     require(
         size.ndim == 0 and size >= 0, f"the size must be a scalar of at least 0, but is {size}."
     )
-    return _list(items).with_items(items.items()[:size]).updated({}, int(size))
+    return _list(items).updated(dict.fromkeys(range(size, items.length)), int(size))
 
 
 @host_kernel("TensorListScatterIntoExistingList")
