@@ -22,12 +22,16 @@ BY_HAND = ("compat", "raw_ops", "saved_model")
 SOURCES = {
     "": ["tailrace_tensors", "tailrace_gradients", "tailrace_graphs", "tailrace_formats.dtypes"],
     "autodiff": ["tailrace_gradients"],
+    "autograph": ["tailrace_graphs.autograph"],
+    "autograph.experimental": ["tailrace_graphs.autograph"],
+    "config": ["tailrace_graphs"],
     "dtypes": ["tailrace_formats.dtypes"],
     "dtypes.experimental": ["tailrace_formats.dtypes"],
     "errors": ["tailrace_base.errors"],
     "test": ["tailrace_gradients.test"],
     "train": ["tailrace_formats", "tailrace_formats.protos", "tailrace_graphs"],
     "train.experimental": ["tailrace_graphs"],
+    "types.experimental": ["tailrace_graphs"],
 }
 # Single names from elsewhere, and those that TensorFlow does not have.
 OWN = {

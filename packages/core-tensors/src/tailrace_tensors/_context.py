@@ -103,6 +103,12 @@ class Context(threading.local):
     graph: Any = None
     recorders: tuple[Recorder, ...] = ()
     is_observed = False
+    global_seed: int | None = None  # It is set on the class, for all threads.
+
+    @property
+    def seed(self) -> int | None:
+        """The random seed of the graph that is being built, or else the global one."""
+        return self.global_seed if self.graph is None else self.graph.seed
 
     def set(self, graph: GraphBuilder | None, recorders: tuple[Recorder, ...]) -> None:
         """Send this thread's ops there from now on."""

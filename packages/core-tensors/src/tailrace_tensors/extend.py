@@ -21,6 +21,7 @@ from tailrace_tensors._runtime.backend import (
     lax,
     to_host,
 )
+from tailrace_tensors._runtime.callbacks import Callback
 from tailrace_tensors._runtime.checks import NotCompilable, check, collecting_checks
 from tailrace_tensors._runtime.ops import Op
 from tailrace_tensors._runtime.registry import Effect, kernels
@@ -63,6 +64,7 @@ __all__ = [
     "Asset",
     "AutoTrackable",
     "Call",
+    "Callback",
     "Cell",
     "Composite",
     "CompositeTensor",

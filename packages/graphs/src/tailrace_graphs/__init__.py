@@ -12,9 +12,17 @@ from tailrace_graphs._checkpoints.manager import CheckpointManager, checkpoints_
 from tailrace_graphs._checkpoints.views import CheckpointView, TrackableView
 from tailrace_graphs._compiler.plan import supported_ops
 from tailrace_graphs._loading.saved_models import load
+from tailrace_graphs._saving.options import LoadOptions, SaveOptions, VariablePolicy
+from tailrace_graphs._saving.saved_models import contains_saved_model, save
 from tailrace_graphs._to_jax import to_jax
 from tailrace_graphs._tracing.concrete import ConcreteFunction
-from tailrace_graphs._tracing.function import function
+from tailrace_graphs._tracing.function import (
+    PolymorphicFunction,
+    function,
+    functions_run_eagerly,
+    run_functions_eagerly,
+)
+from tailrace_graphs._tracing.kinds import TraceType
 from tailrace_graphs._v1.importing import import_graph_def, import_meta_graph, load_into_session
 from tailrace_graphs._v1.nodes import (
     get_collection,
@@ -36,13 +44,20 @@ __all__ = [
     "CheckpointView",
     "ConcreteFunction",
     "Graph",
+    "LoadOptions",
     "Operation",
+    "PolymorphicFunction",
     "PythonState",
+    "SaveOptions",
     "Session",
+    "TraceType",
     "TrackableResource",
     "TrackableView",
+    "VariablePolicy",
     "checkpoints_iterator",
+    "contains_saved_model",
     "function",
+    "functions_run_eagerly",
     "get_collection",
     "get_default_graph",
     "get_default_session",
@@ -55,6 +70,8 @@ __all__ = [
     "local_variables_initializer",
     "placeholder",
     "reset_default_graph",
+    "run_functions_eagerly",
+    "save",
     "supported_ops",
     "tables_initializer",
     "to_jax",

@@ -7,6 +7,7 @@ import contextlib
 import itertools
 import sys
 import threading
+import weakref
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import Any, Self
 
@@ -125,6 +126,7 @@ class Resources:
 
     def __init__(self) -> None:
         self._named: dict[Hashable, Any] = {}
+        self._sequences: dict[str, tuple[Cell, Callable[[], Cell]]] = {}
         self._lock = threading.Lock()
 
     def get(self, name: Hashable, create: Callable[[], Any]) -> Any:
@@ -133,3 +135,25 @@ class Resources:
             if name not in self._named:
                 self._named[name] = create()
             return self._named[name]
+
+    def state(self, node: str, create: Callable[[], Any]) -> Any:
+        """A node's private state. That of a random op can be restarted."""
+        state = self.get(("state", node), create)
+        if type(state) is Cell and state.dtype.is_integer:
+            self._sequences[node] = state, create
+        return state
+
+    def follow_seed(self) -> None:
+        """Let `set_seed` restart the random sequences here, as it does those of functions."""
+        _FOLLOWERS.add(self)
+
+
+_FOLLOWERS: weakref.WeakSet[Resources] = weakref.WeakSet()
+
+
+def restart_nodes() -> None:
+    """Start the random sequence of every function's nodes again."""
+    for resources in list(_FOLLOWERS):
+        for cell, create in list(resources._sequences.values()):
+            with cell.lock:
+                cell.write(create().value)

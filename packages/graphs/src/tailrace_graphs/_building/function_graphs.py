@@ -31,6 +31,7 @@ class FunctionGraph(Graph):
     def __init__(self, name: str, outer: Graph | None = None) -> None:
         super().__init__()
         self.name, self.outer = name, outer or context.graph
+        self.seed = context.seed
         self.inputs: list[SymbolicTensor] = []
         self._variables: dict[int, Variable] = {}
         self._effects: list[Operation] = []

@@ -7,6 +7,7 @@ stays valid.
 from __future__ import annotations
 
 import contextlib
+import itertools
 import re
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -63,6 +64,8 @@ class Graph:
         self._functions = StoredFunctions(self._library, Graph)
         self.captures: dict[int, tuple[Tensor, SymbolicTensor]] = {}
         self._constants: dict[int, tuple[Tensor, SymbolicTensor]] = {}
+        self.seed: int | None = None
+        self.op_seeds = itertools.count()
         self.traces: dict[Any, Any] = {}  # Those of each tf.function that capture its tensors.
         self._after: tuple[Operation, ...] = ()
         self._operations: dict[str, Operation] = {}

@@ -123,6 +123,7 @@ class Plan:
 
         A resource that could not be made is captured as the MissingKernels that says why.
         """
+        resources.follow_seed()
 
         def lower() -> tuple[Builder, list[Value]]:
             builder = Builder(library, resources)

@@ -21,6 +21,7 @@ from tailrace_graphs._tracing.arguments import (
     specs_in,
     to_tensor,
 )
+from tailrace_graphs._tracing.printing import listing, one_line
 from tailrace_tensors import (
     Tensor,
     TensorSpec,
@@ -123,12 +124,16 @@ class ConcreteFunction(TrackableFunction):
         return copy.deepcopy(self._function.definition)
 
     def pretty_printed_signature(self, verbose: bool = True) -> str:
-        """What it takes and gives."""
-        return repr(self)
+        """What it takes and gives, with a line for each parameter or else on one."""
+        parts = self._signature and self._signature(), self.structured_input_signature, self._gives
+        captured = self.captured_inputs if verbose and self._make_function else ()
+        return listing(*parts, captured) if verbose else one_line(*parts)
 
     def __repr__(self) -> str:
-        takes, gives = self.structured_input_signature, self._gives
-        return f"<ConcreteFunction {self.name}: {takes} -> {gives}>"
+        return f"<ConcreteFunction {self.name}: {self.pretty_printed_signature(False)}>"
+
+    def __str__(self) -> str:
+        return f"ConcreteFunction {self.pretty_printed_signature()}"
 
     @functools.cached_property
     def _input_specs(self) -> list[TensorSpec]:
@@ -185,13 +190,21 @@ class ConcreteFunction(TrackableFunction):
     def _arguments(self, args: Sequence[Any], kwargs: dict[str, Any]) -> list[Tensor]:
         if not self._signature:
             return self._flat(args, kwargs)
-        try:
-            return self._flat(args, kwargs)
-        except TypeError as flat_error:
+        structured = functools.partial(self._structured, with_constants=False)
+        ways = (self._flat, structured) if self._takes_tensors else (structured, self._flat)
+        errors = []
+        for way in ways:
             try:
-                return self._structured(args, kwargs, with_constants=False)
+                return way(args, kwargs)
             except TypeError as error:
-                raise (flat_error if self._keywords else error) from None
+                errors.append(error)
+        raise max(errors, key=lambda error: isinstance(error, Mismatch))
+
+    @functools.cached_property
+    def _takes_tensors(self) -> bool:
+        """Whether a flat call is never mistaken for the other kind, as a list for a tensor."""
+        args, kwargs = self.structured_input_signature
+        return bool(self._keywords) and not any(map(nest.is_nested, (*args, *kwargs.values())))
 
     def _flat(self, args: Sequence[Any], kwargs: dict[str, Any]) -> list[Tensor]:
         keywords = self._keywords

@@ -16,7 +16,7 @@ from tailrace_graphs._building.function_graphs import FunctionGraph
 from tailrace_graphs._building.operations import SymbolicTensor
 from tailrace_graphs._tracing.arguments import bind, fitted
 from tailrace_graphs._tracing.concrete import ConcreteFunction
-from tailrace_graphs._tracing.kinds import Kind, covers, kind_of, widened
+from tailrace_graphs._tracing.kinds import Kind, covers, is_dead, kind_of, widened
 from tailrace_graphs._tracing.traces import Call, structure_of, trace_call
 from tailrace_tensors import Tensor, TypeSpec, Variable, nest
 from tailrace_tensors.extend import TrackableFunction, context
@@ -69,6 +69,7 @@ class Function(PolymorphicFunction):
         autograph: bool = True,
         jit_compile: bool | None = None,
         reduce_retracing: bool = False,
+        features: Any = None,
     ) -> None:
         if not callable(python_function):
             raise TypeError(f"tf.function needs a callable, but got {python_function!r:.60}.")
@@ -83,7 +84,11 @@ class Function(PolymorphicFunction):
         self.__name__ = type(python_function).__name__
         functools.update_wrapper(self, python_function, updated=())
         self._instance: Any = None
-        self._python_function, self._autograph = python_function, autograph
+        self._python_function, self._autograph, self._features = (
+            python_function,
+            autograph,
+            features,
+        )
         self._jit_compile, self._reduce_retracing = jit_compile, reduce_retracing
         self.input_signature = None if input_signature is None else tuple(input_signature)
         self._lock = threading.RLock()
@@ -93,9 +98,12 @@ class Function(PolymorphicFunction):
         self._view: Callable[[], Function | None] = lambda: None
         self._tracings = self._calls = self._warnings = 0
         self._calls_that_traced: collections.deque[int] = collections.deque(maxlen=_WARN_AT)
+        if input_signature is not None and "self" not in self.__signature__.parameters:
+            self._declared_call  # noqa: B018 - It raises if the specs do not fit the parameters.
 
     def _settings(self) -> tuple[Any, ...]:
-        return self.input_signature, self._autograph, self._jit_compile, self._reduce_retracing
+        options = self._autograph, self._jit_compile, self._reduce_retracing, self._features
+        return self.input_signature, *options
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Function, (self.python_function, *self._settings())
@@ -105,6 +113,7 @@ class Function(PolymorphicFunction):
             return self
         if (state := self._methods.get(id(instance))) is None:
             fresh = vars(Function(self._python_function, *self._settings()))
+            fresh.pop("__signature__", None)  # That of the method has no `self`.
             weakref.finalize(instance, self._methods.pop, id(instance), None).atexit = False
             state = self._methods.setdefault(id(instance), fresh)
         if (view := state["_view"]()) is None:
@@ -161,7 +170,7 @@ class Function(PolymorphicFunction):
         self, call: Call, kind: Kind, tensors: list[Any]
     ) -> tuple[ConcreteFunction, list[Tensor]]:
         if not all(isinstance(x, Tensor) for x in tensors):
-            raise TypeError(
+            raise ValueError(
                 f"{self.__name__} takes values. To trace it for specs, use get_concrete_function."
             )
         before, is_as_given = self._tracings, True
@@ -251,7 +260,7 @@ class Function(PolymorphicFunction):
             return trace
 
     def _keep(self, kind: Kind, trace: ConcreteFunction) -> None:
-        self._traces = self._traces | {kind: trace}
+        self._traces = {k: v for k, v in self._traces.items() if not is_dead(k)} | {kind: trace}
         self._chosen.clear()  # It may be narrower than what some calls had.
 
     def _trace(self, call: Call, kind: Kind, tensors: Sequence[Any]) -> ConcreteFunction:
@@ -268,14 +277,15 @@ class Function(PolymorphicFunction):
                 )
             created.append(variable.name)
 
-        graph = FunctionGraph(self.__name__)
+        graph, body = FunctionGraph(self.__name__), self.python_function
+        if self._autograph:
+            from tailrace_graphs._autograph.conversion import convert
+
+            body = convert(body, True, self._features)
         graph.on_variable = on_variable
-        trace = trace_call(graph, self._body(), self.__signature__, call, kind, tensors)
+        trace = trace_call(graph, body, self.__signature__, call, kind, tensors)
         self._tracings += 1
         return self._trace(call, kind, tensors) if created else trace
-
-    def _body(self) -> Callable[..., Any]:
-        return self.python_function
 
 
 def function(
@@ -301,6 +311,8 @@ def function(
     def decorate(func: Callable[..., Any]) -> Function:
         compiles = experimental_compile if jit_compile is None else jit_compile
         reduces = reduce_retracing or bool(experimental_relax_shapes)
-        return Function(func, input_signature, autograph, compiles, reduces)
+        return Function(
+            func, input_signature, autograph, compiles, reduces, experimental_autograph_options
+        )
 
     return decorate if func is None else decorate(func)

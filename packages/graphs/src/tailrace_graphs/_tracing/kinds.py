@@ -7,6 +7,7 @@ kinds hash quickly, and one covers another if each of its tokens does.
 from __future__ import annotations
 
 import abc
+import math
 import weakref
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from typing import Any
@@ -25,6 +26,7 @@ from tailrace_tensors.extend import (
 )
 
 Kind = tuple[Any, ...]
+_PLAIN = "plain"  # As in TensorFlow, only equality counts: 1, 1.0 and True share a trace.
 _LITERALS = frozenset({type(None), bool, int, float, str, bytes, DType, TensorShape})
 
 
@@ -58,6 +60,10 @@ class VariableSpec(ShapedSpec):
     def _serialize(self) -> tuple[Any, ...]:
         return self.shape, self.dtype, self.trainable, self.alias_id
 
+    def __repr__(self) -> str:
+        fields = f"shape={self.shape}, dtype={self.dtype!r}, trainable={self.trainable}"
+        return f"VariableSpec({fields}, alias_id={self.alias_id})"
+
     @property
     def _component_specs(self) -> Sequence[TensorSpec]:
         return [TensorSpec([], dtypes.resource)]
@@ -83,9 +89,12 @@ class UnknownArgument:
         except TypeError:
             self.value = lambda: value
         try:
-            self._hash, self._compares = hash(value), True
-        except TypeError:  # It can change, so an equal one today may differ from what was traced.
-            self._hash, self._compares = id(value), False
+            self._hash = hash(value)
+        except TypeError:
+            raise TypeError(
+                f"A tf.function cannot tell whether {value!r:.60} has changed since it was traced, "
+                "as it is not hashable. Pass a list, a dict, a namedtuple or a frozen dataclass."
+            ) from None
 
     def __hash__(self) -> int:
         return self._hash
@@ -96,7 +105,7 @@ class UnknownArgument:
         ours, theirs = self.value(), other.value()
         if ours is None or theirs is None:
             return self is other
-        return ours is theirs or (self._compares and other._compares and bool(ours == theirs))
+        return ours is theirs or bool(ours == theirs)
 
     def __repr__(self) -> str:
         return f"<{self._type.__name__} object>"
@@ -130,7 +139,7 @@ def _read(x: Any, tokens: list[Any], tensors: list[Any], aliases: dict[int, int]
         tokens.append((Tensor, x._dtype.name, x._sizes()))
         tensors.append(x)
     elif cls in _LITERALS:
-        tokens.append((cls, repr(x) if cls is float else x))  # NaN is one value, and -0.0 another.
+        tokens.append((_PLAIN, x if x == x or cls is not float else math.nan))
     elif isinstance(x, Variable):
         is_new = id(x.handle) not in aliases
         alias = aliases.setdefault(id(x.handle), len(aliases))
@@ -157,12 +166,12 @@ def _read(x: Any, tokens: list[Any], tensors: list[Any], aliases: dict[int, int]
 
 def kind_of(args: Sequence[Any], kwargs: Mapping[str, Any]) -> tuple[Kind, list[Any]]:
     """A call's kind and its flat tensors, among which are the specs that stand for any."""
-    tokens: list[Any] = []
+    tokens: list[Any] = [len(args)]
     tensors: list[Any] = []
     aliases: dict[int, int] = {}
     for x in (*args, kwargs) if kwargs else args:
         _read(x, tokens, tensors, aliases)
-    return (len(args), *tokens), tensors
+    return tuple(tokens), tensors
 
 
 def type_of(token: Any) -> Any:
@@ -186,6 +195,11 @@ def _covers(wide: Any, narrow: Any) -> bool:
     ):
         return False
     return bool(_unnamed(theirs).is_subtype_of(_unnamed(ours)))
+
+
+def is_dead(kind: Kind) -> bool:
+    """Whether no call can have this kind again."""
+    return any(type(token) is UnknownArgument and token.value() is None for token in kind)
 
 
 def covers(wide: Kind, narrow: Kind) -> bool:
@@ -215,7 +229,7 @@ def rebuilt(
 ) -> Any:
     """A copy of an argument, with `leaf(value, token, path)` in place of each leaf."""
     token = next(tokens)
-    if type(token) is not tuple or token[0] is Tensor or token[0] in _LITERALS:
+    if type(token) is not tuple or token[0] in (Tensor, _PLAIN):
         return leaf(x, token, path)
     children, make = opened(x) or ((), list)
     keys = sorted(x) if isinstance(x, Mapping) else getattr(x, "_fields", range(len(children)))

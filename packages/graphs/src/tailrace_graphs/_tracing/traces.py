@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import collections
 import inspect
+import operator
 import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -112,6 +113,13 @@ def _result(name: str, y: Any) -> Any:
         ) from error
 
 
+def _contents(x: Any) -> list[Any]:
+    """The containers and leaves within an argument."""
+    is_container = isinstance(x, (list, tuple, dict))
+    children = (x.values() if isinstance(x, dict) else x) if is_container else ()
+    return [item for child in children for item in (child, *_contents(child))]
+
+
 def trace_call(
     graph: FunctionGraph,
     body: Callable[..., Any],
@@ -124,7 +132,14 @@ def trace_call(
     placeholders = _Placeholders(graph, tensors)
     with graph.as_default(), name_scope(""):
         args, kwargs = _rebuilt(signature, call, kind, placeholders)
+        before = _contents([*args, *kwargs.values()])
         results = body(*args, **kwargs)
+        after = _contents([*args, *kwargs.values()])
+        if len(before) != len(after) or any(map(operator.is_not, before, after)):
+            raise ValueError(
+                f"{graph.name} should not modify its Python input arguments, since its callers "
+                "would not see that. Modify a copy."
+            )
         results = nest.map_structure(lambda y: _result(graph.name, y), results)
         leaves = nest.flatten(results)
         specs = [None if y is None else type_spec_from_value(y) for y in leaves]

@@ -5,14 +5,16 @@
 from typing import TYPE_CHECKING
 
 from tailrace._names import fallback
+from tailrace_graphs import functions_run_eagerly, run_functions_eagerly
 from tailrace_tensors.config import (
     LogicalDevice, PhysicalDevice, get_visible_devices, list_logical_devices, list_physical_devices,
     set_visible_devices,
 )
 
 __all__ = [
-    "LogicalDevice", "PhysicalDevice", "experimental", "get_visible_devices",
-    "list_logical_devices", "list_physical_devices", "set_visible_devices",
+    "LogicalDevice", "PhysicalDevice", "experimental", "functions_run_eagerly",
+    "get_visible_devices", "list_logical_devices", "list_physical_devices", "run_functions_eagerly",
+    "set_visible_devices",
 ]
 
 if TYPE_CHECKING:

@@ -1,0 +1,157 @@
+"""Which functions are converted, and the runtime that converted code calls.
+
+A function is converted when converted code is about to call it. The costly analyses of statements
+are neither imported nor run for a function that has no `if`, `while` or `for`.
+"""
+
+from __future__ import annotations
+
+import ast
+import copy
+import dataclasses
+import functools
+import inspect
+import sys
+import weakref
+from types import BuiltinFunctionType, CellType, CodeType, FunctionType, MethodType
+from typing import Any
+
+from tailrace_base import get_logger
+from tailrace_graphs._autograph import branches, builtins, loops, source, symbols
+from tailrace_graphs._autograph.expressions import ExplicitSuper, Expressions
+from tailrace_graphs._autograph.source import RUNTIME, Definition
+from tailrace_tensors import nest
+
+# Libraries whose code either takes no tensors or is written for graphs already.
+_LEFT_ALONE = sys.stdlib_module_names - {"__main__", "test"} | {
+    *(
+        "absl",
+        "attr",
+        "google",
+        "h5py",
+        "jax",
+        "jaxlib",
+        "keras",
+        "malt",
+        "matplotlib",
+        "ml_dtypes",
+    ),
+    *("numpy", "pandas", "scipy", "tensorflow", "tf_keras"),
+}
+_CODES: weakref.WeakKeyDictionary[CodeType, CodeType | None] = weakref.WeakKeyDictionary()
+_log = get_logger(__name__)
+verbosity = 0
+
+
+def _bare(node: Any) -> None:
+    """Drop what was evaluated when the function was defined."""
+    node.decorator_list, node.type_params, node.returns = [], [], None
+    node.args.defaults, node.args.kw_defaults = [], [None] * len(node.args.kwonlyargs)
+    for parameter in ast.iter_child_nodes(node.args):
+        vars(parameter)["annotation"] = None
+
+
+def rewrite(function: FunctionType) -> tuple[Definition, CodeType] | None:
+    """A function's converted definition and its code, or None if it has no source."""
+    code = function.__code__
+    if (found := source.find(code, function.__globals__)) is None:
+        return None
+    node, owner = found
+    _bare(node)
+    if "__class__" in code.co_freevars:
+        node = ExplicitSuper().visit(node)
+
+    def finish(node: Definition) -> tuple[Definition, CodeType]:
+        node = Expressions().visit(node)
+        return node, source.compiled(node, owner, code)
+
+    has_statements = any(isinstance(x, (ast.If, ast.While, ast.For)) for x in ast.walk(node))
+    if has_statements and isinstance(node, ast.FunctionDef):
+        from tailrace_graphs._autograph import statements
+
+        try:
+            return finish(statements.rewritten(copy.deepcopy(node)))
+        except Exception as error:  # As plain Python, the function may well do its work.
+            if not inspect.isgeneratorfunction(function):
+                _warn(function, str(error))
+    return finish(node)
+
+
+def _warn(function: FunctionType, cause: str) -> None:
+    _log.warning(
+        "AutoGraph cannot convert %s, since %s. It runs as plain Python, so it cannot branch or "
+        "loop on tensors. To silence this, use tf.autograph.experimental.do_not_convert.",
+        *(function.__qualname__, cause),
+    )
+
+
+def _converted_code(function: FunctionType) -> CodeType | None:
+    if (found := rewrite(function)) is None:
+        _warn(function, "its source cannot be found")
+    elif verbosity:
+        _log.warning("AutoGraph converted %s:\n%s", function.__qualname__, ast.unparse(found[0]))
+    return found and found[1]
+
+
+def _is_left_alone(function: FunctionType, is_requested: bool) -> bool:
+    package, code = str(function.__module__).partition(".")[0], function.__code__
+    return (
+        (package in _LEFT_ALONE and not is_requested)
+        or package.partition("_")[0] == "tailrace"
+        or hasattr(function, "autograph_info__")
+        or RUNTIME in code.co_freevars  # It was defined within converted code.
+        or bool(code.co_flags & (inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR))
+    )
+
+
+@dataclasses.dataclass(frozen=True)
+class Runtime:
+    """What rewritten code calls. With `prints`, `print` runs with the graph."""
+
+    recursive: bool = True
+    prints: bool = False
+
+    Undefined, UndefinedReturnValue = symbols.Undefined, symbols.NoReturnValue
+    ld, ldu, ret = map(staticmethod, (symbols.load, symbols.load_part, symbols.returned))
+    if_stmt, if_exp = map(staticmethod, (branches.if_stmt, branches.if_exp))
+    and_, or_, not_ = map(staticmethod, (branches.and_, branches.or_, branches.not_))
+    chain, asserted = map(staticmethod, (branches.chain, branches.asserted))
+    while_stmt, for_stmt = map(staticmethod, (loops.while_stmt, loops.for_stmt))
+    caught = sys.exception
+
+    def converted(self, callee: Any) -> Any:
+        """What converted code calls in place of `callee`."""
+        if type(callee) in (BuiltinFunctionType, type):
+            is_replaced = callee is not print or self.prints
+            return builtins.REPLACEMENTS.get(callee, callee) if is_replaced else callee
+        return self.convert(callee) if self.recursive else callee
+
+    def convert(self, callee: Any, is_requested: bool = False) -> Any:
+        """A converted function, method, partial or callable object, or else the same one."""
+        if type(callee) is FunctionType:
+            return callee if _is_left_alone(callee, is_requested) else self._function(callee)
+        if type(callee) is MethodType:
+            return MethodType(self.convert(callee.__func__, is_requested), callee.__self__)
+        if type(callee) is functools.partial:
+            return functools.partial(self.convert(callee.func), *callee.args, **callee.keywords)
+        method = inspect.getattr_static(type(callee), "__call__", None)
+        is_plain = type(method) is FunctionType and not isinstance(callee, type)
+        return MethodType(self.convert(method), callee) if is_plain else callee
+
+    def _function(self, function: FunctionType) -> FunctionType:
+        old = function.__code__
+        if old not in _CODES:
+            _CODES[old] = _converted_code(function)
+        if (code := _CODES[old]) is None:
+            return function
+        cells = dict(zip(old.co_freevars, function.__closure__ or ())) | {RUNTIME: CellType(self)}
+        closure = tuple(cells[name] for name in code.co_freevars)
+        new = FunctionType(code, function.__globals__, None, function.__defaults__, closure)
+        new.__kwdefaults__ = function.__kwdefaults__
+        return new
+
+
+def convert(entity: Any, recursive: bool, features: Any) -> Any:
+    """Convert a callable that a user has named, with no, one or several `Feature`s."""
+    names = {feature.name for feature in nest.flatten(features or ())}
+    return Runtime(recursive, bool(names & {"ALL", "BUILTIN_FUNCTIONS"})).convert(entity, True)

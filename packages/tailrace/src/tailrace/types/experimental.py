@@ -1,0 +1,15 @@
+"""`tf.types.experimental`. Written by tools/make_namespaces.py."""
+
+# ruff: noqa: I001, RUF022, RUF100
+# fmt: off
+from typing import TYPE_CHECKING
+
+from tailrace._names import fallback
+from tailrace_graphs import (
+    ConcreteFunction, PolymorphicFunction as GenericFunction, PolymorphicFunction, TraceType,
+)
+
+__all__ = ["ConcreteFunction", "GenericFunction", "PolymorphicFunction", "TraceType"]
+
+if not TYPE_CHECKING:
+    __getattr__ = fallback(__name__)
