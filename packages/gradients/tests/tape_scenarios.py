@@ -285,6 +285,28 @@ def batch_jacobian(tf, x, w):
 
 
 @scenario
+def jacobian_static_shapes(tf):
+    def f(x):
+        tape, y = taped(tf, lambda x: x[:, :2] * x[:, 1:], x, persistent=True)
+        shapes.extend([str(tape.jacobian(y, x).shape), str(tape.batch_jacobian(y, x).shape)])
+
+    shapes = []
+    for sizes in ([2, 3], [None, 3]):
+        tf.function(f, autograph=False).get_concrete_function(tf.TensorSpec(sizes))
+    return shapes
+
+
+@traced
+def jacobian_through_control_flow(tf, x, w):
+    def f(x):
+        x = tf.cond(tf.size(x) > 1, lambda: tf.sin(x * w[::-1]), lambda: x)
+        return tf.function(lambda x: tf.cumsum(x * x), autograph=False)(x)
+
+    tape, y = taped(tf, f, x)
+    return tape.jacobian(y, [x, w])
+
+
+@scenario
 def jacobian_of_a_call(tf):
     w, x = tf.Variable(V), tf.constant(M)
     tape, y = taped(tf, tf.function(lambda x: tf.tanh(x * tf.gather(w, [2, 2, 0]))), x)
@@ -397,6 +419,30 @@ def custom_from_outside_a_function(tf):
     return grad(tf, f, x, also=[w]), derivative(tf, derivative(tf, f))(x)
 
 
+@traced
+def custom_within_control_flow(tf, x, w):
+    @tf.custom_gradient
+    def bent(x):
+        slope = tf.cos(x) * 3
+        return tf.sin(x), lambda g: g * slope
+
+    def f(x):
+        x = tf.cond(tf.size(x) > 1, lambda: scaled(tf, w)(x), lambda: x)
+        return tf.while_loop(lambda i, _: i < 2, lambda i, x: (i + 1, bent(x)), (0, x))[1]
+
+    return grad(tf, f, x, also=[w])
+
+
+@scenario
+def custom_with_autograph(tf):
+    @tf.function
+    @tf.custom_gradient
+    def f(x):
+        return x * x, lambda g: g * 5
+
+    return grad(tf, tf.function(lambda x: f(x) * tf.recompute_grad(tf.sin)(x)), tf.constant(V))
+
+
 @scenario
 def custom_keywords(tf):
     f = tf.custom_gradient(lambda x, by: (x * by, lambda g: g + by))
@@ -486,6 +532,15 @@ def forward_through_a_call(tf, x, w):
         return lambda x: jvp(tf, f, x, V)
 
     return along(f)(x), along(derivative(tf, f))(x)
+
+
+@traced
+def forward_through_control_flow(tf, x, w):
+    def f(x):
+        x = tf.cond(tf.size(x) > 1, lambda: tf.sin(x * w), lambda: x)
+        return tf.while_loop(lambda i, _: i < 2, lambda i, x: (i + 1, x * x), (0, x))[1]
+
+    return jvp(tf, f, x, V)
 
 
 @scenario

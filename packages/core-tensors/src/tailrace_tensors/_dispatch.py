@@ -282,7 +282,7 @@ def _flattening(
     )
 
 
-def _kinds(items: Sequence[Any]) -> Hashable:
+def _kinds(items: Sequence[Any]) -> object:
     """A list's part in the key of a route."""
     if len(items) > _SHORT:
         return list

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator, Mapping, MappingView, Sequence
 from typing import Any
 
 from tailrace_tensors._values.specs import CompositeTensor, TensorSpec, TypeSpec
-from tailrace_tensors._values.tensors import Tensor
+from tailrace_tensors._values.tensors import Operand, Tensor
 
 __all__ = ["assert_same_structure", "flatten", "is_nested", "map_structure", "pack_sequence_as"]
 
@@ -38,7 +38,7 @@ def _open(x: Any, expand: bool) -> _Opened | None:
     kind = type(x)
     if kind is list or kind is tuple:
         return x, kind
-    if kind in _LEAVES or isinstance(x, (str, bytes)):
+    if kind in _LEAVES or isinstance(x, (Operand, str, bytes)):
         return None
     if isinstance(x, (dict, Mapping)):
         keys = _keys(x)

@@ -97,8 +97,8 @@ def carrier(value: Any) -> Any:
     """The tensor that gradients of a value go by: a variable's handle, or a composite's values."""
     if isinstance(value, tf.Variable):
         return value.handle
-    if isinstance(value, CompositeTensor):
-        return carrier(value.flat_values if isinstance(value, tf.RaggedTensor) else value.values)
+    if isinstance(value, (tf.RaggedTensor, tf.SparseTensor, tf.IndexedSlices)):
+        return carrier(value.values)
     if isinstance(value, tf.Tensor):
         return tf.convert_to_tensor(value)
     if isinstance(handle := getattr(value, "handle", None), tf.Tensor):  # Keras's variables.

@@ -88,7 +88,8 @@ def _require_shape(cell: Cell, shape: Shape, value: Array) -> None:
 def update(xp: Namespace, cell: Cell, delta: Array, *, op: str) -> Cell:
     value = cell.read(xp)
     _require_shape(cell, value.shape, delta)
-    require(value.dtype == delta.dtype, f"{cell!r} holds {value.dtype}, but got {delta.dtype}.")
+    if value.dtype != delta.dtype:
+        require(False, f"{cell!r} holds {value.dtype}, but got {delta.dtype}.")
     cell.write(value + delta if op.startswith("AssignAdd") else value - delta)
     return cell
 
