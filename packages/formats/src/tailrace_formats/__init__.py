@@ -28,6 +28,7 @@ from tailrace_formats._model_files import (
     read_saved_model,
 )
 from tailrace_formats._reach import reachable_ops
+from tailrace_formats._stripping import strip_debug_ops
 from tailrace_formats._tensor_protos import (
     MAX_RANK,
     MAX_TENSOR_BYTES,
@@ -70,6 +71,7 @@ __all__ = [
     "select_meta_graph",
     "shape_from_proto",
     "shape_to_proto",
+    "strip_debug_ops",
     "write_checkpoint",
     "write_checkpoint_state",
 ]

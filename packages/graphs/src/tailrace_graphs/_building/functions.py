@@ -24,6 +24,7 @@ from tailrace_tensors.extend import Effect, Resources, kernels, unwrap
 if TYPE_CHECKING:
     from tailrace_graphs._building.graph import Graph
 
+GRADIENT_ATTR = "_gradient_op_type"  # It names the gradient that replaces that of a node's op.
 _NUMBERS = itertools.count(1)
 
 
@@ -230,6 +231,7 @@ class StoredFunctions(dict[str, Function]):
 
     def __init__(self, library: Library, new_graph: Callable[[], Graph]) -> None:
         self._library, self._new_graph = library, new_graph
+        self.rule_named: Callable[[str], Any] = lambda _: None
 
     def __missing__(self, name: str) -> Function:
         self._library.size(name)  # It refuses a function that calls itself.
@@ -255,6 +257,9 @@ class StoredFunctions(dict[str, Function]):
             copy = graph._nodes[node.name] = protos.NodeDef()
             copy.CopyFrom(node)
             copy.input[:] = map(edge, node.input)
+            if GRADIENT_ATTR in node.attr and node.op == "IdentityN":
+                kind = node.attr[GRADIENT_ATTR].s.decode(errors="replace")
+                graph.get_operation_by_name(node.name).rule = self.rule_named(kind)
         inputs = [_stand_in(graph, proto, index) for index in range(len(proto.signature.input_arg))]
         outputs = [
             graph.get_tensor_by_name(edge(proto.ret[y.name])) for y in proto.signature.output_arg

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import collections
 import functools
-import types
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -21,22 +20,25 @@ from tailrace_formats import (
     protos,
     shape_from_proto,
 )
+from tailrace_gradients.extend import dense
 from tailrace_graphs._building import shapes
+from tailrace_graphs._building.calls import call
 from tailrace_graphs._building.functions import Function, StoredFunctions
 from tailrace_graphs._building.graph import Graph
 from tailrace_graphs._compiler.plan import MissingKernels, Plan
 from tailrace_graphs._compiler.source import Library
 from tailrace_graphs._loading.functions import RestoredFunction, python_signature
-from tailrace_graphs._loading.state import slot_hooks, value_hooks
+from tailrace_graphs._loading.state import SignatureMap, slot_hooks, value_hooks
 from tailrace_graphs._loading.structures import decode, expecting
 from tailrace_graphs._tracing.concrete import ConcreteFunction
-from tailrace_tensors import TensorShape, TensorSpec, Variable, convert_to_tensor
+from tailrace_tensors import TensorShape, TensorSpec, Variable, convert_to_tensor, nest, zeros_like
 from tailrace_tensors.extend import (
     Asset,
     AutoTrackable,
     Cell,
     DictWrapper,
     ListWrapper,
+    Record,
     Resources,
     TensorLike,
     Trackable,
@@ -68,6 +70,7 @@ _CONTAINERS: dict[str, Callable[[], Any]] = {
     "trackable_list_wrapper": ListWrapper,
     "trackable_tuple_wrapper": ListWrapper,
     "trackable_dict_wrapper": DictWrapper,
+    "signature_map": lambda: SignatureMap({}),
 }
 
 
@@ -80,6 +83,7 @@ class ObjectLoader:
         self._protos = list(self._saved.nodes)
         self._library = Library(meta_graph.graph_def.library.function)
         self._functions = StoredFunctions(self._library, Graph)
+        self._functions.rule_named = lambda kind: functools.partial(self._custom_gradient, kind)
         self._resources, self._is_loading = Resources(), True
         self._unavailable: dict[int, MissingKernels] = {}
         self._names = {
@@ -87,8 +91,8 @@ class ObjectLoader:
         }
         self._objects = [self._make(number, proto) for number, proto in enumerate(self._protos)]
 
-    def load(self) -> Any:
-        """The root object, with its variables restored and its tables filled."""
+    def load(self, restores: bool = True) -> Any:
+        """The root object, with its tables filled and, if asked, its variables restored."""
         for parent, proto in zip(self._objects, self._protos):
             self._attach(parent, proto)
         resources = [
@@ -96,7 +100,8 @@ class ObjectLoader:
         ]
         for number in resources:
             self._set_up(number, "_create_resource")
-        self._restore()
+        if restores:
+            self._restore()
         for number in resources:
             self._set_up(number, "_initialize")
         self._is_loading = False
@@ -109,6 +114,21 @@ class ObjectLoader:
                 defaults = self._meta_graph.signature_def[key].defaults
                 function._defaults = {name: make_ndarray(value) for name, value in defaults.items()}
         return root
+
+    def aliases(self) -> dict[str, Any]:
+        """By each alias, the function whose traces all have it, or else a list of the traces."""
+        names = collections.defaultdict(list)
+        for name, alias in sorted(self._meta_graph.meta_info_def.function_aliases.items()):
+            names[alias] += [name] if name in self._saved.concrete_functions else []
+        functions = {
+            tuple(sorted(proto.function.concrete_functions)): item
+            for proto, item in zip(self._protos, self._objects)
+        }
+        return {
+            alias: functions.get(tuple(traces)) or [self._trace(alias, name) for name in traces]
+            for alias, traces in names.items()
+            if traces
+        }
 
     def _valid(self, number: int) -> int:
         if not 0 <= number < len(self._protos):
@@ -173,7 +193,7 @@ class ObjectLoader:
         return [paths[asset.tensor_info.name] for asset in self._meta_graph.asset_file_def]
 
     def _attach(self, parent: Any, proto: Any) -> None:
-        children = {child.local_name: self._child(child.node_id) for child in proto.children}
+        children = {child.local_name: self._objects[child.node_id] for child in proto.children}
         if isinstance(parent, list):
             items = {
                 int(name): child
@@ -183,6 +203,10 @@ class ObjectLoader:
             parent += [items.get(index) for index in range(max(items, default=-1) + 1)]
         elif isinstance(parent, dict):
             parent |= children
+        elif isinstance(parent, SignatureMap):
+            parent._signatures |= children
+        elif "signatures" in children and not isinstance(parent, LoadedObject):
+            getattr(parent, "__dict__", {})["signatures"] = children["signatures"]
         elif isinstance(parent, LoadedObject):
             vars(parent).update(children)
             for name, child in children.items():
@@ -203,15 +227,8 @@ class ObjectLoader:
             for name, s in proto.saveable_objects.items()
             if name != "OBJECT_CONFIG_JSON"
         }
-        return (slot_hooks(slots) if slots else {}) | (value_hooks(functions) if functions else {})
-
-    def _child(self, number: int) -> Any:
-        proto = self._protos[number]
-        if proto.user_object.identifier != "signature_map":
-            return self._objects[number]
-        return types.MappingProxyType(
-            {c.local_name: self._objects[c.node_id] for c in proto.children}
-        )
+        values = value_hooks(functions) | {"_self_state_functions": functions} if functions else {}
+        return (slot_hooks(slots) if slots else {}) | values
 
     def _trace(self, name: str, function: str, **calling: Any) -> ConcreteFunction:
         if function not in self._saved.concrete_functions:
@@ -243,17 +260,39 @@ class ObjectLoader:
 
     def _function(self, name: str, bound_inputs: Sequence[int]) -> Function:
         """A stored function as a graph, with the objects that it captures."""
-        function, items = self._functions[name], [self._objects[n] for n in bound_inputs]
-        captured = []
-        for number, item in zip(bound_inputs, items):
-            if isinstance(refusal := self._capture(number)[1], MissingKernels):
-                raise refusal
-            held = item.handle if isinstance(item, Variable) else item
-            captured.append(convert_to_tensor(getattr(held, "resource_handle", held)))
+        function, captured = self._functions[name], list(map(self._tensor, bound_inputs))
+        items = [self._objects[number] for number in bound_inputs]
         for inner, outer in zip(reversed(function.inputs), reversed(captured)):
             inner.known = shapes.common([shapes.of_value(outer)])
         variables = [item for item in items if isinstance(item, Variable)]
         return function.but(captured=captured, variables=variables)
+
+    def _tensor(self, number: int) -> Any:
+        if isinstance(refusal := self._capture(self._valid(number))[1], MissingKernels):
+            raise refusal
+        item = self._objects[number]
+        held = item.handle if isinstance(item, Variable) else item
+        return convert_to_tensor(getattr(held, "resource_handle", held))
+
+    def _custom_gradient(self, kind: str, op: Record, gradients: Sequence[Any], _: Any) -> Any:
+        """The rule of a node whose gradient is a function, which may use the node's neighbours."""
+        registered = self._meta_graph.graph_def.library.registered_gradients
+        name = next((g.gradient_func for g in registered if g.registered_op_type == kind), "")
+        if name not in self._saved.concrete_functions:
+            raise LookupError(f"The custom gradient of {op.node.name!r} was not saved with it.")
+        saved = self._saved.concrete_functions[name]
+        captured = [
+            op.node.graph.get_tensor_by_name(inner)
+            if (inner := self._protos[self._valid(number)].captured_tensor.name)
+            else self._tensor(number)
+            for number in saved.bound_inputs
+        ]
+        seeds = [zeros_like(y) if g is None else dense(g) for y, g in zip(op.outputs, gradients)]
+        found = iter(call(self._functions[name], [*seeds, *captured]))
+        return [
+            spec and spec._from_components([next(found) for _ in spec._component_specs])
+            for spec in nest.flatten(decode(saved.output_signature))
+        ]
 
     def _flat_inputs(self, function: str, captures: int) -> list[TensorSpec]:
         """What a function takes if it was pruned from a graph, and so has no Python signature."""

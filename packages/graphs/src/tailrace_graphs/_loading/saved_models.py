@@ -2,37 +2,43 @@
 
 from __future__ import annotations
 
+import functools
 import os
-import types
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from tailrace_filesystems import Path
-from tailrace_formats import asset_paths, read_saved_model, select_meta_graph
+from tailrace_formats import asset_paths, dtypes, read_saved_model, select_meta_graph
 from tailrace_graphs._building.graph import Graph
-from tailrace_graphs._building.operations import SymbolicTensor
+from tailrace_graphs._building.operations import Operation, SymbolicTensor
 from tailrace_graphs._compiler.plan import Plan
 from tailrace_graphs._loading.objects import LoadedObject, ObjectLoader
+from tailrace_graphs._loading.pruning import maker_of, pruned
+from tailrace_graphs._loading.state import GraphTable, SignatureMap
 from tailrace_graphs._loading.structures import decode_type_spec
+from tailrace_graphs._saving.options import LoadOptions
 from tailrace_graphs._tracing.concrete import ConcreteFunction
 from tailrace_graphs._v1.importing import restore_saved_model
 from tailrace_graphs._v1.session import Session, plan_of
 from tailrace_tensors import SparseTensorSpec, TensorSpec, nest
-from tailrace_tensors.extend import Asset, Cell, context, variable_of
+from tailrace_tensors.extend import Asset, Cell, cell_of, context, variable_of, wrap
 
 
 def load(export_dir: Path, tags: str | Iterable[str] | None = None, options: Any = None) -> Any:
     """A SavedModel as an object, with `signatures` and whatever else was saved on it.
 
-    `tags` picks a MetaGraph if there are several. `options` is accepted and has no effect.
+    `tags` picks a MetaGraph if there are several.
     """
-    folder = os.fsdecode(export_dir)
+    folder, options = os.fsdecode(export_dir), options or LoadOptions()
     meta_graph = select_meta_graph(read_saved_model(folder), tags)
     # Assets are read when a call needs them, whatever the working directory is by then.
     folder = folder if "://" in folder else os.path.abspath(folder)
     with context.using(None):
         if meta_graph.HasField("object_graph_def"):
-            root = ObjectLoader(meta_graph, folder).load()
+            loader = ObjectLoader(meta_graph, folder)
+            root = loader.load(restores=not options.experimental_skip_checkpoint)
+            if options.experimental_load_function_aliases:
+                vars(root)["function_aliases"] = loader.aliases()
         else:
             root = _GraphModel(meta_graph, folder)
     if isinstance(root, LoadedObject):
@@ -62,12 +68,14 @@ class _GraphModel(LoadedObject):
 
     def __init__(self, meta_graph: Any, folder: str) -> None:
         self.graph = Graph()
+        self._owners: dict[int, Any]
+        vars(self)["_owners"] = {}
         self._session = Session(graph=self.graph)
         restore_saved_model(
             self._session, meta_graph, folder, default_init=("local_variables", "table_initializer")
         )
         self.asset_paths = [Asset(path) for path in asset_paths(meta_graph, folder).values()]
-        self.signatures = types.MappingProxyType(
+        self.signatures = SignatureMap(
             {
                 key: self._signature(key, signature)
                 for key, signature in sorted(meta_graph.signature_def.items())
@@ -78,9 +86,37 @@ class _GraphModel(LoadedObject):
     @property
     def variables(self) -> list[Any]:
         """The graph's global variables."""
-        found = self.graph.get_collection("variables")
-        cells = [self._session._resource(variable.op) for variable in found]
-        return [variable_of(c, v.trainable) for c, v in zip(cells, found) if isinstance(c, Cell)]
+        return [self._owner(v.op) for v in self.graph.get_collection("variables") if maker_of(v.op)]
+
+    @functools.cached_property
+    def _trainable(self) -> set[Operation]:
+        return {v.op for v in self.graph.get_collection("variables") if v.trainable}
+
+    def _owner(self, op: Operation) -> Any:
+        """The variable or table that a node stands for."""
+        maker, resources = maker_of(op), self._session._open_resources()
+        assert maker is not None
+        is_call = maker is not op
+        plan = is_call and plan_of(self.graph, resources, [], op.outputs, once=True)
+        kept = plan([])[0] if plan else self._session._resource(op)
+        if id(kept) not in self._owners:
+            self._owners[id(kept)] = (
+                variable_of(kept, op in self._trainable)
+                if isinstance(kept, Cell)
+                else GraphTable(maker.type, maker.attrs, wrap(kept, dtypes.resource))
+            )
+        return self._owners[id(kept)]
+
+    def _trackable_children(self, save_type: str = "checkpoint", **kwargs: Any) -> dict[str, Any]:
+        def with_state(owners: Iterable[Any]) -> list[Any]:
+            return [x for x in owners if isinstance(x, GraphTable) or cell_of(x).value is not None]
+
+        nodes = [
+            op for op in self.graph.get_operations() if maker_of(op) and "Queue" not in op.type
+        ]
+        own = {"variables": self.variables, "resources": map(self._owner, nodes)}
+        children = super()._trackable_children(save_type, **kwargs)
+        return children | {name: with_state(owners) for name, owners in own.items()}
 
     def prune(self, feeds: Any, fetches: Any, name: str | None = None) -> ConcreteFunction:
         """A function from some of the graph's tensors to others, each given as such or by name."""
@@ -144,7 +180,10 @@ class _GraphModel(LoadedObject):
         def make_plan(_: object) -> Plan:
             return plan_of(self.graph, self._session._open_resources(), feeds, fetches, name=name)
 
-        return ConcreteFunction(name, structure, gives, make_plan, list(takes), positional)
+        make_function = functools.partial(pruned, "pruned", self.graph, feeds, fetches, self._owner)
+        return ConcreteFunction(
+            name, structure, gives, make_plan, list(takes), positional, None, make_function
+        )
 
 
 def _spec(tensor: SymbolicTensor, name: str | None = None) -> TensorSpec:

@@ -9,22 +9,33 @@ from typing import Any
 
 from tailrace_base.errors import DataLossError, UnimplementedError
 from tailrace_formats import dtypes, make_ndarray
+from tailrace_graphs._tracing.kinds import VariableSpec
 from tailrace_tensors import (
+    IndexedSlicesSpec,
     RaggedTensorSpec,
     SparseTensorSpec,
     Tensor,
+    TensorArraySpec,
     TensorShape,
     TensorSpec,
     TypeSpec,
     constant,
 )
 
+TYPE_SPECS: dict[str, type[TypeSpec]] = {
+    "SPARSE_TENSOR_SPEC": SparseTensorSpec,
+    "INDEXED_SLICES_SPEC": IndexedSlicesSpec,
+    "RAGGED_TENSOR_SPEC": RaggedTensorSpec,
+    "TENSOR_ARRAY_SPEC": TensorArraySpec,
+    "VARIABLE_SPEC": VariableSpec,
+}
 
-class _UnknownSpec(TypeSpec):
+
+class UnknownSpec(TypeSpec):
     """A kind of composite value that tailrace lacks. Only the functions that use it fail."""
 
-    def __init__(self, name: str) -> None:
-        self._name = name
+    def __init__(self, proto: Any) -> None:
+        self.proto, self._name = proto, proto.type_spec_class_name
 
     def _serialize(self) -> tuple[Any, ...]:
         return (self._name,)
@@ -55,13 +66,10 @@ def expecting(what: str) -> Iterator[None]:
 @expecting("the type of a composite tensor")
 def decode_type_spec(proto: Any) -> TypeSpec:
     """The spec that a `TypeSpecProto` holds."""
-    if proto.type_spec_class == proto.SPARSE_TENSOR_SPEC:
-        return SparseTensorSpec(*decode(proto.type_state))
-    if proto.type_spec_class == proto.RAGGED_TENSOR_SPEC:
-        return RaggedTensorSpec(*decode(proto.type_state))
-    if proto.type_spec_class == proto.VARIABLE_SPEC:
-        return TensorSpec([], dtypes.resource)
-    return _UnknownSpec(proto.type_spec_class_name)
+    for kind, cls in TYPE_SPECS.items():
+        if proto.type_spec_class == getattr(proto, kind):
+            return cls._deserialize(decode(proto.type_state))
+    return UnknownSpec(proto)
 
 
 @expecting("the type of a tensor")

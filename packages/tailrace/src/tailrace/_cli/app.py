@@ -15,7 +15,7 @@ import tailrace
 from tailrace._cli.outputs import terminal
 
 app = typer.Typer(
-    help="Inspect, run and time TensorFlow models, without TensorFlow.",
+    help="Inspect, run, time and strip TensorFlow models, without TensorFlow.",
     add_completion=False,
     no_args_is_help=True,
     context_settings={"help_option_names": ["-h", "--help"]},
@@ -193,6 +193,18 @@ def bench(
         seconds,
     )
     terminal.print_json(report) if as_json else terminal.plain(bench.lines(report))
+
+
+@app.command()
+def strip(
+    source: Annotated[str, typer.Argument(metavar="IN", help="A SavedModel or a frozen graph.")],
+    target: Annotated[str, typer.Argument(metavar="OUT", help="A new folder or file.")],
+    debug: Debug = False,
+) -> None:
+    """Copy a model without its Assert, CheckNumerics and Print ops."""
+    from tailrace._cli.commands import strip
+
+    terminal.plain(strip.lines(strip.copy(_model(source, None, None), target), target))
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

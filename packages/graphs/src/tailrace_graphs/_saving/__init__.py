@@ -1,0 +1,1 @@
+"""Writing SavedModels that TensorFlow loads: as objects, and as a graph for serving."""
