@@ -15,6 +15,7 @@ from tailrace_graphs._building.functions import Function
 from tailrace_graphs._building.graph import Graph
 from tailrace_graphs._compiler.plan import Plan
 from tailrace_graphs._tracing.arguments import (
+    Mismatch,
     WrongDType,
     bind,
     fitted,
