@@ -64,6 +64,14 @@ def conformance(session: nox.Session, step: Callable[..., list[Command]], mode: 
 
 
 @nox.session
+def gradients(session: nox.Session) -> None:
+    """Check the gradient rules on every case, with those that the tests skip to compile less."""
+    session.install(*steps.INSTALL)
+    session.env["TAILRACE_TEST_SWEEP"] = "1"
+    run(session, steps.tests(["packages/gradients/tests/test_rules.py", *session.posargs]))
+
+
+@nox.session
 def oracle(session: nox.Session) -> None:
     """Compare with TensorFlow itself, on fresh random inputs."""
     session.install(TENSORFLOW, *steps.INSTALL)

@@ -1,7 +1,7 @@
 """Every op's rule gives TensorFlow's gradient, eagerly and traced, and is the true derivative.
 
 TAILRACE_TEST_FAMILIES picks families. Kernels that only XLA has are compiled for every shape, so
-each of their ops gets one case, unless TAILRACE_TEST_SWEEP is set.
+an op that needs one gets a single case, unless TAILRACE_TEST_SWEEP is set.
 """
 
 import os
@@ -17,7 +17,9 @@ from tailrace_gradients._registry import rules
 from tailrace_tensors import _dispatch
 from tailrace_tensors._runtime.registry import built_in
 
-KERNELS = built_in()
+KERNELS, SWEEPS = built_in(), os.environ.get("TAILRACE_TEST_SWEEP")
+ON_XLA = {op for op, kernel in KERNELS.items() if kernel.runs == "xla"}
+COMPILED = ON_XLA | {op.partition("Grad")[0] for op in ON_XLA} | {"Igammac"}
 REGISTRY = {kind: set(ops.split()) for kind, ops in recorded("registry").items()}
 # Ops that TensorFlow cannot be asked about, each with the reason.
 NO_CASE = {"AccumulateNV2": "TensorFlow has no kernel, and rewrites it in graphs."}
@@ -39,12 +41,11 @@ def chosen():
     for family in FAMILIES:
         answers = recorded(family)
         for label in sorted(answers, key=lambda label: -answers[label].get("smooth", 0)):
-            ops = {op for op in answers[label]["ops"] if op in KERNELS}
-            compiled = {op for op in ops if KERNELS[op].runs == "xla"}
-            if not compiled or compiled - seen or os.environ.get("TAILRACE_TEST_SWEEP"):
+            compiled = COMPILED.intersection(answers[label]["ops"])
+            is_first = compiled - seen and "gradients" in answers[label]
+            if label in load(family) and (SWEEPS or is_first or not compiled):
                 seen |= compiled
-                if label in load(family):
-                    yield pytest.param(load(family)[label], answers[label], id=f"{family}-{label}")
+                yield pytest.param(load(family)[label], answers[label], id=f"{family}-{label}")
 
 
 CASES = list(chosen())
