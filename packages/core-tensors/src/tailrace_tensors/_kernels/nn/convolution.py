@@ -1,4 +1,4 @@
-"""Convolutions in any number of dimensions, and their two transposes.
+"""Convolutions in any number of dimensions.
 
 Every op comes down to one grouped convolution with the channels last: a depthwise one has a group
 for each channel. NumPy multiplies unfolded windows by the filter. XLA's CPU convolution is slow for
@@ -10,28 +10,24 @@ from __future__ import annotations
 import functools
 import math
 import operator
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from tailrace_base.errors import InvalidArgumentError, UnimplementedError
 from tailrace_tensors._kernels.array.operands import allocatable
-from tailrace_tensors._kernels.nn.operands import require_rank, require_shape, sizes
-from tailrace_tensors._kernels.nn.windows import Ints, Window, channels_first, slide
+from tailrace_tensors._kernels.nn.windows import MAX_TAPS, Ints, Window, channels_first, slide
 from tailrace_tensors._runtime import (
     Array,
     Namespace,
     accelerated,
-    jax,
     kernel,
     lax,
     require,
-    xla_kernel,
 )
 
 SCRATCH = 2**20  # Elements of unfolded windows that NumPy holds at once, if one row is no larger.
-MAX_SHIFTS = 81  # A larger depthwise filter takes too long to compile as multiply-adds.
 
 
 class Plan(NamedTuple):
@@ -51,6 +47,11 @@ class Plan(NamedTuple):
     def is_empty(self) -> bool:
         """Whether there is nothing to multiply."""
         return 0 in self.out or 0 in self.window.shape
+
+    @property
+    def is_depthwise(self) -> bool:
+        """Whether each of several channels is a group."""
+        return self.groups == self.window.shape[-1] > 1
 
     def inward(self, xp: Namespace, x: Array) -> Array:
         """From the op's data format."""
@@ -107,30 +108,32 @@ def plan(
     return Plan(window, (*size, inputs, outputs), groups, 1 if first else -1)
 
 
-def _grouped_product(a: Array, b: Array) -> Array:
-    """`[rows, groups, n]` times `[groups, n, m]`, as `[rows, groups, m]`."""
-    if b.shape[1] == 1:
-        return a * b[:, 0]
-    return np.matmul(a.swapaxes(0, 1), b).swapaxes(0, 1)
+def unfolded(x: Array, conv: Plan) -> Iterator[tuple[Any, Array]]:
+    """NumPy's windows as `[groups, positions, depth]`, for each block of images or of one's rows.
 
-
-def _unfolded(x: Array, weights: Array, conv: Plan) -> Array:
-    """NumPy's convolution: a matrix product for each block of images, or of one image's rows."""
-    window, groups, rank = conv.window, conv.groups, x.ndim
+    With each comes the index of those positions in the result.
+    """
+    window, depth = conv.window, math.prod(conv.filter_shape[:-1])
     patches = window.patches(np, window.pad(np, x))
-    patches = patches.reshape(*window.out[:-1], groups, -1, *window.size[1:-1])
-    patches = np.moveaxis(patches, rank, -1)  # [batch, *out, groups, *size, in / groups]
-    depth = math.prod(weights.shape[:-1])
-    matrices = weights.reshape(depth, groups, -1).swapaxes(0, 1)
-    result = np.empty(conv.out, x.dtype)
+    patches = patches.reshape(*window.out[:-1], conv.groups, -1, *window.size[1:-1])
+    patches = np.moveaxis(patches, x.ndim, -1)  # [batch, *out, groups, *size, in / groups]
     rows = max(SCRATCH // patches[0, 0].size, 1)
     images = max(rows // conv.out[1], 1)
     for image in range(0, conv.out[0], images):
         for row in range(0, conv.out[1], rows):
             block = np.s_[image : image + images, row : row + rows]
-            columns = patches[block].reshape(-1, groups, depth).swapaxes(0, 1)
-            target = result[block].reshape(columns.shape[1], groups, -1).swapaxes(0, 1)
-            np.matmul(columns, matrices, out=target)
+            yield block, patches[block].reshape(-1, conv.groups, depth).swapaxes(0, 1)
+
+
+def by_group(x: Array, conv: Plan) -> Array:
+    """What has the result's channels last, as `[groups, rows, out / groups]`."""
+    return x.reshape(-1, conv.groups, conv.out[-1] // conv.groups).swapaxes(0, 1)
+
+
+def _products(x: Array, weights: Array, conv: Plan) -> Array:
+    result, matrices = np.empty(conv.out, x.dtype), by_group(weights, conv)
+    for block, columns in unfolded(x, conv):
+        np.matmul(columns, matrices, out=by_group(result[block], conv))
     return result
 
 
@@ -150,19 +153,19 @@ def _shifted(xp: Namespace, x: Array, weights: Array, conv: Plan) -> Array:
     return functools.reduce(operator.add, products)
 
 
-def _convolve(xp: Namespace, x: Array, weights: Array, conv: Plan) -> Array:
+def apply_filter(xp: Namespace, x: Array, weights: Array, conv: Plan) -> Array:
+    """The convolution itself, with the channels last."""
     if conv.is_empty:
         return xp.zeros(conv.out, x.dtype)
     window, rank, weights = conv.window, x.ndim, weights.reshape(conv.filter_shape)
     if xp is np or not accelerated():
-        shifts = math.prod(window.size)
-        if shifts == 1 and conv.groups == 1:
+        if window.places == 1 and conv.groups == 1:
             rows = next(window.taps(xp, window.pad(xp, x))).reshape(-1, x.shape[-1])
             return (rows @ weights.reshape(weights.shape[-2:])).reshape(conv.out)
-        if conv.groups == x.shape[-1] > 1 and shifts <= MAX_SHIFTS:
+        if conv.is_depthwise and window.places <= MAX_TAPS:
             return _shifted(xp, x, weights, conv)
         if xp is np:
-            return _unfolded(x, weights, conv)
+            return _products(x, weights, conv)
     data = (0, rank - 1, *range(1, rank - 1))
     return lax.conv_general_dilated(
         x,
@@ -193,7 +196,7 @@ def convolve(
     conv = plan(
         op, x.shape, weights.shape, strides, padding, explicit_paddings, dilations, data_format
     )
-    return conv.outward(xp, _convolve(xp, conv.inward(xp, x), weights, conv))
+    return conv.outward(xp, apply_filter(xp, conv.inward(xp, x), weights, conv))
 
 
 @kernel("Conv", widen=True)
@@ -217,87 +220,5 @@ def convolve_batches(
         "Conv", x.shape, weights.shape, strides, padding, explicit_paddings, dilations, data_format
     )
     require(conv.groups == groups, f"groups is {groups}, but the shapes make {conv.groups}.")
-    result = conv.outward(xp, _convolve(xp, conv.inward(xp, x), weights, conv))
+    result = conv.outward(xp, apply_filter(xp, conv.inward(xp, x), weights, conv))
     return result.reshape(batch + result.shape[1:])
-
-
-def _spread(grad: Array, weights: Array, conv: Plan) -> Array:
-    """NumPy's transposed convolution: each place in the window adds its share to the input."""
-    window, groups = conv.window, conv.groups
-    padded = np.zeros(window.padded_shape, grad.dtype)
-    rows = grad.reshape(-1, groups, conv.out[-1] // groups)
-    matrices = weights.reshape(-1, conv.filter_shape[-2], *rows.shape[1:]).transpose(0, 2, 3, 1)
-    for tap, matrix in zip(window.taps(np, padded), matrices):
-        tap += _grouped_product(rows, matrix).reshape(tap.shape)
-    return padded[window.interior]
-
-
-@kernel(
-    "Conv2DBackpropInput",
-    "Conv3DBackpropInputV2",
-    "DepthwiseConv2dNativeBackpropInput",
-    static=("input_sizes",),
-    widen=True,
-)
-def input_grad(
-    xp: Namespace,
-    input_sizes: Array,
-    weights: Array,
-    grad: Array,
-    *,
-    op: str,
-    strides: Ints,
-    padding: str,
-    dilations: Ints,
-    data_format: str,
-    explicit_paddings: Ints = (),
-) -> Array:
-    require_rank(len(data_format), filter=weights, out_backprop=grad)
-    if op == "Conv2DBackpropInput" and input_sizes.shape == (2,):
-        known = {"N": grad.shape[0], "C": weights.shape[2], **dict(zip("HW", input_sizes))}
-        shape = sizes("input_sizes", np.array([known[axis] for axis in data_format]), 4)
-    else:
-        shape = sizes("input_sizes", input_sizes, grad.ndim)
-    if 0 in shape or 0 in grad.shape:
-        return xp.zeros(shape, grad.dtype)
-    conv = plan(
-        op, shape, weights.shape, strides, padding, explicit_paddings, dilations, data_format
-    )
-    grad = conv.inward(xp, grad)
-    require_shape(conv.out, out_backprop=grad)
-    if xp is np:
-        return conv.outward(xp, _spread(grad, weights, conv))
-    like = jax.ShapeDtypeStruct(conv.window.shape, grad.dtype)
-    transpose = jax.linear_transpose(lambda x: _convolve(xp, x, weights, conv), like)
-    return conv.outward(xp, transpose(grad)[0])
-
-
-@xla_kernel(
-    "Conv2DBackpropFilter",
-    "Conv3DBackpropFilterV2",
-    "DepthwiseConv2dNativeBackpropFilter",
-    static=("filter_sizes",),
-    widen=True,
-)
-def filter_grad(
-    xp: Namespace,
-    x: Array,
-    filter_sizes: Array,
-    grad: Array,
-    *,
-    op: str,
-    strides: Ints,
-    padding: str,
-    dilations: Ints,
-    data_format: str,
-    explicit_paddings: Ints = (),
-) -> Array:
-    require_rank(len(data_format), input=x, out_backprop=grad)
-    shape = sizes("filter_sizes", filter_sizes, x.ndim)
-    if 0 in shape or 0 in x.shape or 0 in grad.shape:
-        return xp.zeros(shape, grad.dtype)
-    conv = plan(op, x.shape, shape, strides, padding, explicit_paddings, dilations, data_format)
-    x, grad = conv.inward(xp, x), conv.inward(xp, grad)
-    require_shape(conv.out, out_backprop=grad)
-    like = jax.ShapeDtypeStruct(shape, grad.dtype)
-    return jax.linear_transpose(lambda weights: _convolve(xp, x, weights, conv), like)(grad)[0]

@@ -20,15 +20,16 @@ from tailrace_tensors._kernels.nn.windows import Ints, Window, lowest, slide
 from tailrace_tensors._runtime import (
     Array,
     Namespace,
+    accelerated,
     check,
     jax,
     kernel,
     lax,
     require,
-    xla_kernel,
 )
 
 _STATIC = ("ksize", "strides")  # The V2 ops take these as inputs, and the others as attributes.
+_FEW_TAPS = 25  # Up to here, XLA's CPU code combines slices faster than it reduces windows.
 
 
 def _window(
@@ -68,6 +69,8 @@ def _reduce(xp: Namespace, x: Array, window: Window, combine: np.ufunc, initial:
         return xp.full(window.out, initial, x.dtype)
     if xp is not np:
         function = lax.add if combine is np.add else lax.max
+        if window.places <= _FEW_TAPS and not accelerated():
+            return functools.reduce(function, window.taps(xp, window.pad(xp, x, initial)))
         return lax.reduce_window(x, initial, function, window.size, window.strides, window.pads)
     x = window.pad(np, x, initial)
     for axis, (k, stride, count) in enumerate(zip(window.size, window.strides, window.out)):
@@ -79,15 +82,20 @@ def _reduce(xp: Namespace, x: Array, window: Window, combine: np.ufunc, initial:
     return x
 
 
-def _average(xp: Namespace, x: Array, window: Window) -> Array:
-    counts = xp.ones((), x.dtype)
+def _counts(xp: Namespace, window: Window, dtype: Any) -> Array:
+    """How many elements of the input each window holds."""
+    counts = xp.ones((), dtype)
     for n, k, stride, (low, high), count in zip(
         window.shape, window.size, window.strides, window.pads, window.out
     ):
         starts = np.arange(count if low or high else 1) * stride - low
         inside = np.minimum(starts + k, n) - np.maximum(starts, 0)
-        counts = counts[..., None] * np.maximum(inside, 1).astype(x.dtype)
-    return _reduce(xp, x, window, np.add, x.dtype.type(0)) / counts
+        counts = counts[..., None] * np.maximum(inside, 1).astype(dtype)
+    return counts
+
+
+def _average(xp: Namespace, x: Array, window: Window) -> Array:
+    return _reduce(xp, x, window, np.add, x.dtype.type(0)) / _counts(xp, window, x.dtype)
 
 
 @kernel("AvgPool", "AvgPool3D", widen=True)
@@ -97,7 +105,7 @@ def average_pool(
     return _average(xp, x, _window(x.shape, (), ksize, strides, padding, data_format))
 
 
-@xla_kernel("AvgPoolGrad", "AvgPool3DGrad", static=("orig_input_shape",), widen=True)
+@kernel("AvgPoolGrad", "AvgPool3DGrad", static=("orig_input_shape",), widen=True)
 def average_pool_grad(
     xp: Namespace,
     input_shape: Array,
@@ -111,6 +119,10 @@ def average_pool_grad(
     shape = sizes("orig_input_shape", input_shape, len(data_format))
     window = _window(shape, (), ksize, strides, padding, data_format)
     require_shape(window.out, grad=grad)
+    if not grad.size or 0 in shape:
+        return xp.zeros(shape, grad.dtype)
+    if xp is np or window.places <= _FEW_TAPS:
+        return window.spread(xp, lambda _, share: share, grad / _counts(xp, window, grad.dtype))
     return jax.vjp(lambda x: _average(xp, x, window), xp.zeros(shape, grad.dtype))[1](grad)[0]
 
 
@@ -131,7 +143,7 @@ def max_pool(
 
 def _first_best(xp: Namespace, scores: Array, window: Window) -> Array:
     """The place of the highest score in each window, for scores of shape `out + size`."""
-    return scores.reshape(*window.out, math.prod(window.size)).argmax(-1)
+    return scores.reshape(*window.out, window.places).argmax(-1)
 
 
 def _flat_index(xp: Namespace, places: Array, window: Window) -> Array:
@@ -150,6 +162,18 @@ def _winners(xp: Namespace, x: Array, window: Window) -> Array:
         return xp.zeros(window.out, int)
     patches = window.patches(xp, window.pad(xp, x, lowest(x.dtype)))
     return _flat_index(xp, _first_best(xp, patches, window), window)
+
+
+def _to_winners(xp: Namespace, x: Array, grad: Array, window: Window) -> Array:
+    """Each window's gradient at its maximum, with no gather or scatter: both are slow."""
+    best = _reduce(xp, x, window, np.maximum, lowest(x.dtype))
+    padded = window.pad(xp, x, lowest(x.dtype))
+    inside = window.pad(xp, xp.ones(x.shape, bool))
+    taps = list(enumerate(zip(window.taps(xp, padded), window.taps(xp, inside))))
+    winner = xp.zeros(window.out, np.int8)
+    for place, (tap, is_inside) in reversed(taps):
+        winner = xp.where((tap == best) & is_inside | (tap != tap), np.int8(place), winner)
+    return window.spread(xp, lambda place, g, at: xp.where(at == place, g, 0), grad, winner)
 
 
 def scatter_sum(xp: Namespace, shape: Ints, index: Array, values: Array) -> Array:
@@ -182,6 +206,8 @@ def max_pool_grad(
     require_shape(x.shape if "GradGrad" in op else window.out, grad=grad)
     if "GradGrad" in op:
         return grad.ravel()[_winners(xp, x, window)]
+    if x.size and grad.size and window.places <= _FEW_TAPS:
+        return _to_winners(xp, x, grad, window)
     return scatter_sum(xp, x.shape, _winners(xp, x, window), grad)
 
 

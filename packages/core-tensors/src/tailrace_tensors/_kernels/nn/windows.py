@@ -7,7 +7,8 @@ know nothing of data formats.
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from tailrace_base.errors import InvalidArgumentError
 from tailrace_tensors._runtime import Array, Namespace, lax
 
 Ints = tuple[int, ...]
+MAX_TAPS = 81  # A window with more places takes too long to compile place by place.
 
 
 def channels_first(data_format: str) -> bool:
@@ -58,16 +60,59 @@ class Window(NamedTuple):
         """The index of the input within the padded input."""
         return tuple(slice(low, low + n) for n, (low, _) in zip(self.shape, self.pads))
 
+    @property
+    def places(self) -> int:
+        """How many elements the window holds."""
+        return math.prod(self.size)
+
+    def _offsets(self) -> Iterator[Ints]:
+        return itertools.product(*(range(0, k * d, d) for k, d in zip(self.size, self.dilations)))
+
     def taps(self, xp: Namespace, padded: Array) -> Iterator[Array]:
         """For each place in the window, in row-major order, what it sees from every position."""
         spans = [(n - 1) * stride + 1 for n, stride in zip(self.out, self.strides)]
-        offsets = (range(0, k * rate, rate) for k, rate in zip(self.size, self.dilations))
-        for start in itertools.product(*offsets):
+        for start in self._offsets():
             stop = [first + span for first, span in zip(start, spans)]
             if xp is np:
                 yield padded[tuple(map(slice, start, stop, self.strides))]
             else:
                 yield lax.slice(padded, start, stop, self.strides)
+
+    def spread(self, xp: Namespace, share: Callable[..., Array], *operands: Array) -> Array:
+        """The transpose of `pad` and `taps`: what each place sends back, added up where it looked.
+
+        The operands have an entry for each position. `share(place, *operands)` works on each
+        position alone, and is zero where the first operand is.
+        """
+        dtype = operands[0].dtype
+        if xp is np:
+            padded = np.zeros(self.padded_shape, dtype)
+            for place, tap in enumerate(self.taps(np, padded)):
+                tap += share(place, *operands)
+            return padded[self.interior]
+        # XLA is slow to write with gaps, and quick to read shifted slices. So the elements that lie
+        # whole strides apart are summed as one dense array, and those arrays are interleaved.
+        counts = [-(-n // stride) for n, stride in zip(self.padded_shape, self.strides)]
+        reach = [(k - 1) * d // s for k, d, s in zip(self.size, self.dilations, self.strides)]
+        pads = [(low, n - m) for low, n, m in zip(reach, counts, self.out)]
+        wide = [xp.pad(operand, pads) for operand in operands]
+        phases: dict[Ints, list[Array]] = {}
+        for place, offset in enumerate(self._offsets()):
+            shifts, phase = zip(*map(divmod, offset, self.strides))
+            view = tuple(
+                slice(r - shift, r - shift + n) for r, shift, n in zip(reach, shifts, counts)
+            )
+            phases.setdefault(phase, []).append(share(place, *(array[view] for array in wide)))
+
+        def interleaved(phase: Ints) -> Array:
+            if (axis := len(phase)) == len(counts):
+                first, *rest = phases.get(phase) or [xp.zeros(counts, dtype)]
+                return sum(rest, first)
+            parts = [interleaved((*phase, i)) for i in range(self.strides[axis])]
+            shape = parts[0].shape
+            return xp.stack(parts, axis + 1).reshape(*shape[:axis], -1, *shape[axis + 1 :])
+
+        return interleaved(())[self.interior]
 
     def patches(self, xp: Namespace, padded: Array) -> Array:
         """Every window, with shape `out + size`. On NumPy this is a view."""

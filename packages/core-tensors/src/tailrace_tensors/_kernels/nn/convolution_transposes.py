@@ -1,0 +1,144 @@
+"""The gradients of a convolution for its input and its filter, which are its two transposes.
+
+JAX derives both. On a CPU what it derives for the filter is slow, up to 30 times for a depthwise
+one, so there the batch goes through matrix products in blocks that stay in the cache.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from tailrace_tensors._kernels.nn.convolution import Plan, apply_filter, by_group, plan, unfolded
+from tailrace_tensors._kernels.nn.operands import require_rank, require_shape, sizes
+from tailrace_tensors._kernels.nn.windows import MAX_TAPS, Ints, Window
+from tailrace_tensors._runtime import Array, Namespace, accelerated, jax, kernel, lax
+
+_BLOCK = 1024  # Positions of the window in one block, unless one image has more.
+
+
+def _by_taps(conv: Plan) -> bool:
+    """Whether XLA should go through the window place by place."""
+    return conv.window.places <= MAX_TAPS and not accelerated()
+
+
+def _transposed(forward: Any, shape: Ints, grad: Array) -> Array:
+    return jax.linear_transpose(forward, jax.ShapeDtypeStruct(shape, grad.dtype))(grad)[0]
+
+
+def _to_input(xp: Namespace, weights: Array, grad: Array, conv: Plan) -> Array:
+    window = conv.window
+    if conv.is_depthwise and conv.out == window.out and (xp is np or _by_taps(conv)):
+        rows = weights.reshape(window.places, -1)
+        return window.spread(xp, lambda place, g: g * rows[place], grad)
+    if xp is not np:
+        return _transposed(lambda x: apply_filter(xp, x, weights, conv), window.shape, grad)
+    matrices = [by_group(m, conv).swapaxes(1, 2) for m in weights.reshape(window.places, -1)]
+
+    def share(place: int, g: Array) -> Array:
+        return (by_group(g, conv) @ matrices[place]).swapaxes(0, 1).reshape(window.out)
+
+    return window.spread(np, share, grad)
+
+
+def _dense_block(xp: Namespace, x: Array, grad: Array, window: Window) -> Array:
+    """One product, with the channels first: XLA is twice as slow to contract a leading axis."""
+    window = Window._make((*field[-1:], *field[:-1]) for field in window)
+    x = lax.optimization_barrier(xp.moveaxis(x, -1, 0))  # Or it is moved again for every place.
+    grad = grad.reshape(-1, grad.shape[-1])
+    return xp.concatenate(list(window.taps(xp, window.pad(xp, x)))).reshape(-1, len(grad)) @ grad
+
+
+def _depthwise_block(xp: Namespace, x: Array, grad: Array, window: Window) -> Array:
+    """A product with ones, which XLA does faster than a sum."""
+    channels = grad.shape[-1]
+    x, ones = xp.repeat(x, channels // x.shape[-1], -1), xp.ones(grad.size // channels, x.dtype)
+    window = window._replace(shape=x.shape, out=grad.shape)
+    taps = window.taps(xp, window.pad(xp, x))
+    return xp.stack([ones @ (tap * grad).reshape(-1, channels) for tap in taps])
+
+
+def _to_filter(xp: Namespace, x: Array, grad: Array, conv: Plan) -> Array:
+    if xp is np:
+        terms = (c.swapaxes(1, 2) @ by_group(grad[block], conv) for block, c in unfolded(x, conv))
+        return sum(terms, np.zeros((), x.dtype)).swapaxes(0, 1)
+    if not (_by_taps(conv) and (conv.groups == 1 or conv.is_depthwise)):
+        return _transposed(lambda w: apply_filter(xp, x, w, conv), conv.filter_shape, grad)
+    most = max(_BLOCK * len(x) * grad.shape[-1] // grad.size, 1)
+    images = max(n for n in range(1, most + 1) if len(x) % n == 0)
+    window = conv.window
+    window = window._replace(shape=(images, *window.shape[1:]), out=(images, *window.out[1:]))
+    term = _depthwise_block if conv.is_depthwise else _dense_block
+
+    def add(total: Array, block: tuple[Array, Array]) -> tuple[Array, None]:
+        return total + term(xp, *block, window).reshape(total.shape), None
+
+    blocks = tuple(array.reshape(-1, images, *array.shape[1:]) for array in (x, grad))
+    return lax.scan(add, xp.zeros(conv.filter_shape, x.dtype), blocks)[0]
+
+
+@kernel(
+    "Conv2DBackpropInput",
+    "Conv3DBackpropInputV2",
+    "DepthwiseConv2dNativeBackpropInput",
+    static=("input_sizes",),
+    widen=True,
+)
+def input_grad(
+    xp: Namespace,
+    input_sizes: Array,
+    weights: Array,
+    grad: Array,
+    *,
+    op: str,
+    strides: Ints,
+    padding: str,
+    dilations: Ints,
+    data_format: str,
+    explicit_paddings: Ints = (),
+) -> Array:
+    require_rank(len(data_format), filter=weights, out_backprop=grad)
+    if op == "Conv2DBackpropInput" and input_sizes.shape == (2,):
+        known = {"N": grad.shape[0], "C": weights.shape[2], **dict(zip("HW", input_sizes))}
+        shape = sizes("input_sizes", np.array([known[axis] for axis in data_format]), 4)
+    else:
+        shape = sizes("input_sizes", input_sizes, grad.ndim)
+    if 0 in shape or 0 in grad.shape:
+        return xp.zeros(shape, grad.dtype)
+    conv = plan(
+        op, shape, weights.shape, strides, padding, explicit_paddings, dilations, data_format
+    )
+    grad = conv.inward(xp, grad)
+    require_shape(conv.out, out_backprop=grad)
+    return conv.outward(xp, _to_input(xp, weights, grad, conv))
+
+
+@kernel(
+    "Conv2DBackpropFilter",
+    "Conv3DBackpropFilterV2",
+    "DepthwiseConv2dNativeBackpropFilter",
+    static=("filter_sizes",),
+    widen=True,
+)
+def filter_grad(
+    xp: Namespace,
+    x: Array,
+    filter_sizes: Array,
+    grad: Array,
+    *,
+    op: str,
+    strides: Ints,
+    padding: str,
+    dilations: Ints,
+    data_format: str,
+    explicit_paddings: Ints = (),
+) -> Array:
+    require_rank(len(data_format), input=x, out_backprop=grad)
+    shape = sizes("filter_sizes", filter_sizes, x.ndim)
+    if 0 in shape or 0 in x.shape or 0 in grad.shape:
+        return xp.zeros(shape, grad.dtype)
+    conv = plan(op, x.shape, shape, strides, padding, explicit_paddings, dilations, data_format)
+    x, grad = conv.inward(xp, x), conv.inward(xp, grad)
+    require_shape(conv.out, out_backprop=grad)
+    return _to_filter(xp, x, grad, conv).reshape(shape)
