@@ -30,6 +30,9 @@ from tailrace_tensors._runtime.backend import (
 from tailrace_tensors._runtime.checks import NotCompilable, collecting_checks
 from tailrace_tensors._runtime.state import Cell, Composite, locked
 
+# Without this, a loop that reads an item of a list and then sets it, as the gradient of every
+# TensorArray write does, copies the whole list at each step.
+_OPTIONS = {"xla_cpu_copy_insertion_use_region_analysis": True}
 MAX_PROGRAMS = 64  # Compiled programs kept for one function; the least recently used goes first.
 _ARRAY, _STATIC, _CELL, _COMPOSITE, _NONE = range(5)
 _OPAQUE = object()
@@ -167,7 +170,7 @@ class _Program:
 
         traced.__name__ = name
         lent = [cell.value for cell in call.lenders]
-        jitted = jax.jit(traced, donate_argnums=1)
+        jitted = jax.jit(traced, donate_argnums=1, compiler_options=_OPTIONS)
         compiled = jitted.lower(call.arrays, lent, call.weights.on_device).compile()
         self._run = jitted if lent else compiled  # Only `jitted` is called with no Python frame.
 
