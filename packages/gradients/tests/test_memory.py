@@ -2,6 +2,7 @@
 
 import weakref
 
+import jax
 import numpy as np
 import pytest
 
@@ -75,3 +76,21 @@ def test_recompute_grad_keeps_no_intermediate():
     assert (len(seen), alive(seen)) == (10, 0)
     assert tape.gradient(y, x).numpy() == pytest.approx(-slope_of_chain(1.0, 10), rel=1e-5)
     assert (len(seen), alive(seen)) == (20, 0)
+
+
+def test_recompute_grad_saves_memory_in_a_compiled_step():
+    w, x = tf.Variable(tf.eye(16)), np.ones((4096, 16), "float32")
+
+    def scratch_bytes(wrap):
+        block = wrap(lambda x: tf.tanh(tf.tanh(tf.tanh(tf.tanh(x @ w) @ w) @ w) @ w))
+
+        @tf.function(input_signature=[tf.TensorSpec(x.shape)], autograph=False)
+        def step(x):
+            with tf.GradientTape() as tape:
+                y = block(block(block(block(block(x)))))
+            return tape.gradient(y, w)
+
+        function, parameters = tf.experimental.to_jax(step)
+        return jax.jit(function).lower(parameters, x).compile().memory_analysis().temp_size_in_bytes
+
+    assert scratch_bytes(tf.recompute_grad) < 0.7 * scratch_bytes(lambda f: f)
