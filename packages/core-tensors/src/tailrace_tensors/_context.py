@@ -115,6 +115,11 @@ class Context(threading.local):
         self.graph, self.recorders = graph, recorders
         self.is_observed = graph is not None or bool(recorders)
 
+    def set_for_all_threads(self, graph: GraphBuilder | None) -> None:
+        """Send there the ops of this thread, and of those that never had a graph or a tape."""
+        Context.graph, Context.is_observed = graph, graph is not None
+        self.set(graph, ())
+
     @contextlib.contextmanager
     def using(
         self, graph: GraphBuilder | None, recorders: tuple[Recorder, ...] = ()

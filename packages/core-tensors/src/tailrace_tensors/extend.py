@@ -42,7 +42,7 @@ from tailrace_tensors._tracking.containers import (
 from tailrace_tensors._tracking.objects import Asset, AutoTrackable, PythonState, TrackableResource
 from tailrace_tensors._values.scopes import scoped
 from tailrace_tensors._values.specs import CompositeTensor, ShapedSpec
-from tailrace_tensors._values.tensors import SymbolicValue, TensorLike, unwrap, wrap
+from tailrace_tensors._values.tensors import Operand, SymbolicValue, TensorLike, unwrap, wrap
 from tailrace_tensors._values.variables import cell_of, variable_of
 from tailrace_tensors.nest import _open as open_nest
 
@@ -74,6 +74,7 @@ __all__ = [
     "ListWrapper",
     "NotCompilable",
     "Op",
+    "Operand",
     "Partial",
     "PythonState",
     "Record",

@@ -76,20 +76,20 @@ class QueueBase:
             return dict(zip(self.names, tensors))
         return tensors[0] if len(tensors) == 1 else tensors
 
-    def enqueue(self, vals: Any, name: str | None = None) -> None:
+    def enqueue(self, vals: Any, name: str | None = None) -> Any:
         """Add an item."""
         components = self._components(vals)
         for component, shape in zip(components, self.shapes):
             component.shape.assert_is_compatible_with(shape)
-        ops.QueueEnqueueV2(self.queue_ref, components)
+        return ops.QueueEnqueueV2(self.queue_ref, components)
 
-    def enqueue_many(self, vals: Any, name: str | None = None) -> None:
+    def enqueue_many(self, vals: Any, name: str | None = None) -> Any:
         """Add an item for each row of the components."""
         components = self._components(vals)
         for component, shape in zip(components, self.shapes):
             component.shape[:1].assert_is_compatible_with(components[0].shape[:1])
             component.shape[1:].assert_is_compatible_with(shape)
-        ops.QueueEnqueueManyV2(self.queue_ref, components)
+        return ops.QueueEnqueueManyV2(self.queue_ref, components)
 
     def dequeue(self, name: str | None = None) -> Any:
         """Take an item. A queue that is closed and empty raises OutOfRangeError."""
@@ -103,9 +103,9 @@ class QueueBase:
         """Take `n` items, stacked, or fewer once the queue is closed."""
         return self._take(ops.QueueDequeueUpToV2, n)
 
-    def close(self, cancel_pending_enqueues: bool = False, name: str | None = None) -> None:
+    def close(self, cancel_pending_enqueues: bool = False, name: str | None = None) -> Any:
         """Refuse further items. Those inside can still be taken."""
-        ops.QueueCloseV2(self.queue_ref, cancel_pending_enqueues=cancel_pending_enqueues)
+        return ops.QueueCloseV2(self.queue_ref, cancel_pending_enqueues=cancel_pending_enqueues)
 
     def is_closed(self, name: str | None = None) -> Tensor:
         """Whether `close` was called."""

@@ -2,6 +2,8 @@
 
 from tailrace_graphs._building.graph import (
     Graph,
+    disable_eager_execution,
+    enable_eager_execution,
     get_default_graph,
     get_default_session,
     reset_default_graph,
@@ -23,17 +25,29 @@ from tailrace_graphs._tracing.function import (
     run_functions_eagerly,
 )
 from tailrace_graphs._tracing.kinds import TraceType
+from tailrace_graphs._v1.gradients import gradients, hessians
 from tailrace_graphs._v1.importing import import_graph_def, import_meta_graph, load_into_session
 from tailrace_graphs._v1.nodes import (
+    GraphKeys,
+    add_to_collection,
     get_collection,
-    global_variables,
-    global_variables_initializer,
-    local_variables_initializer,
+    get_collection_ref,
     placeholder,
-    tables_initializer,
-    trainable_variables,
+    placeholder_with_default,
 )
 from tailrace_graphs._v1.session import Session
+from tailrace_graphs._v1.variables import (
+    assign,
+    assign_add,
+    assign_sub,
+    global_variables,
+    global_variables_initializer,
+    local_variables,
+    local_variables_initializer,
+    tables_initializer,
+    trainable_variables,
+    variables_initializer,
+)
 from tailrace_tensors.extend import Asset, PythonState, TrackableResource
 
 __all__ = [
@@ -44,6 +58,7 @@ __all__ = [
     "CheckpointView",
     "ConcreteFunction",
     "Graph",
+    "GraphKeys",
     "LoadOptions",
     "Operation",
     "PolymorphicFunction",
@@ -54,21 +69,32 @@ __all__ = [
     "TrackableResource",
     "TrackableView",
     "VariablePolicy",
+    "add_to_collection",
+    "assign",
+    "assign_add",
+    "assign_sub",
     "checkpoints_iterator",
     "contains_saved_model",
+    "disable_eager_execution",
+    "enable_eager_execution",
     "function",
     "functions_run_eagerly",
     "get_collection",
+    "get_collection_ref",
     "get_default_graph",
     "get_default_session",
     "global_variables",
     "global_variables_initializer",
+    "gradients",
+    "hessians",
     "import_graph_def",
     "import_meta_graph",
     "load",
     "load_into_session",
+    "local_variables",
     "local_variables_initializer",
     "placeholder",
+    "placeholder_with_default",
     "reset_default_graph",
     "run_functions_eagerly",
     "save",
@@ -76,4 +102,5 @@ __all__ = [
     "tables_initializer",
     "to_jax",
     "trainable_variables",
+    "variables_initializer",
 ]

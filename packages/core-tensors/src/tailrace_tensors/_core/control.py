@@ -30,7 +30,8 @@ def require_callable(**functions: Any) -> None:
 
 
 def _alone(result: Any) -> Any:
-    return result[0] if isinstance(result, _SEQUENCES) and len(result) == 1 else result
+    is_single = isinstance(result, _SEQUENCES) and len(result) == 1
+    return result[0] if is_single and context.graph is None else result
 
 
 def _either(pred: Any, true_fn: Any, false_fn: Any, name: str) -> Any:
@@ -42,7 +43,7 @@ def _either(pred: Any, true_fn: Any, false_fn: Any, name: str) -> Any:
 
 
 def cond(pred: Any, true_fn: Any = None, false_fn: Any = None, name: str | None = None) -> Any:
-    """The result of one function or the other. A list of one gives its item."""
+    """The result of one function or the other. Eagerly, a list of one gives its item."""
     require_callable(true_fn=true_fn, false_fn=false_fn)
     return _alone(_either(pred, true_fn, false_fn, name or "cond"))
 
@@ -60,11 +61,17 @@ def case(
     pairs = [(convert_to_tensor(pred), function) for pred, function in pred_fn_pairs]
     if any(pred.dtype is not dtypes.bool for pred, _ in pairs):
         raise TypeError(f"Predicates must be bool, but are {[x.dtype.name for x, _ in pairs]}.")
-    if exclusive or default is None:
+    rest: Any = default
+    if default is None:  # The last takes its place, so `exclusive` does not count it.
+        last, last_fn = pairs.pop()
+
+        def rest() -> Any:
+            ensure(last, "There is no default, and no predicate is true.")
+            return last_fn()
+
+    if exclusive:
         count = sum(ops.Cast(pred, DstT=dtypes.int32) for pred, _ in pairs)
-        ensure(not exclusive or count <= 1, "At most one predicate may be true, but more are.")
-        ensure(default is not None or count >= 1, "There is no default, and no predicate is true.")
-    rest = pairs.pop()[1] if default is None else default
+        ensure(count <= 1, "At most one predicate may be true, but more are.")
     for pred, function in reversed(pairs):
         require_callable(function=function, default=rest)
         rest = functools.partial(_either, pred, function, rest, name)
@@ -152,17 +159,23 @@ def control_dependencies(control_inputs: Any) -> Iterator[None]:
     yield
 
 
-def group(*inputs: Any, **kwargs: Any) -> None:
-    """Wait for some ops. Eagerly they have all run already."""
+def group(*inputs: Any, **kwargs: Any) -> Any:
+    """An operation that waits for these. Eagerly they have all run already, and it is None."""
+    with control_dependencies(inputs):
+        return no_op(kwargs.get("name") or "group_deps")
 
 
-def no_op(name: str | None = None) -> None:
-    """Do nothing."""
+def no_op(name: str | None = None) -> Any:
+    """An operation that does nothing. Eagerly it is None."""
+    return context.graph and context.graph.add_op("NoOp", (), {}, name)
 
 
 def tuple(tensors: Any, control_inputs: Any = None, name: str | None = None) -> Any:
     """The same tensors, once all are ready."""
-    return tensors
+    if context.graph is None:
+        return tensors
+    with control_dependencies([group(tensors, control_inputs)]):
+        return [x if x is None else ops.Identity(x) for x in tensors]
 
 
 def executing_eagerly() -> bool:

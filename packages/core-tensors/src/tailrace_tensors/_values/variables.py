@@ -42,6 +42,15 @@ class VariableAggregation(enum.Enum):
     NONE, SUM, MEAN, ONLY_FIRST_REPLICA = 0, 1, 2, 3
 
 
+def _of_nodes(name: str) -> Any:
+    def get(self: Variable) -> Any:
+        if self._nodes is None:
+            raise AttributeError(f"Only a variable of a TF1 graph has the attribute {name!r}.")
+        return getattr(self._nodes, name)
+
+    return property(get)
+
+
 def _scatter(word: str, how: str) -> Callable[..., Any]:
     def scatter(
         self: _Variable, sparse_delta: Any, use_locking: bool = False, name: str | None = None
@@ -49,8 +58,8 @@ def _scatter(word: str, how: str) -> Callable[..., Any]:
         if not isinstance(sparse_delta, IndexedSlices):
             raise TypeError(f"sparse_delta must be IndexedSlices, but is {sparse_delta!r:.60}.")
         values = convert_to_tensor(sparse_delta.values, self.dtype)
-        getattr(ops, f"ResourceScatter{word}")(self.handle, sparse_delta.indices, values)
-        return self
+        op = getattr(ops, f"ResourceScatter{word}")
+        return self._after(op(self.handle, sparse_delta.indices, values))
 
     scatter.__doc__ = f"{how} the rows that some `IndexedSlices` name."
     return scatter
@@ -59,8 +68,7 @@ def _scatter(word: str, how: str) -> Callable[..., Any]:
 def _scatter_nd(word: str, how: str) -> Callable[..., Any]:
     def scatter(self: _Variable, indices: Any, updates: Any, name: str | None = None) -> _Variable:
         values = convert_to_tensor(updates, self.dtype)
-        getattr(ops, f"ResourceScatterNd{word}")(self.handle, indices, values)
-        return self
+        return self._after(getattr(ops, f"ResourceScatterNd{word}")(self.handle, indices, values))
 
     scatter.__doc__ = f"{how} the slices at the coordinates in `indices`."
     return scatter
@@ -75,6 +83,7 @@ class Variable(Operand, Trackable):
     _cell: Cell  # If the handle is a graph's, this holds no value.
     _handle: Tensor
     _trainable: bool
+    _nodes: Any = None
     constraint: Callable[[Any], Any] | None = None
     synchronization = VariableSynchronization.AUTO
     aggregation = VariableAggregation.NONE
@@ -182,8 +191,30 @@ class Variable(Operand, Trackable):
         return ops.ResourceGatherNd(self._handle_to_read(), indices, dtype=self.dtype)
 
     def _update(self, op: Callable[..., Any], value: Any, read_value: bool) -> Any:
-        op(self.handle, convert_to_tensor(value, self.dtype))
-        return self if read_value else None
+        node = op(self.handle, convert_to_tensor(value, self.dtype))
+        return self._after(node) if read_value else node
+
+    def _after(self, update: Any) -> Any:
+        """What an update gives. A TF1 graph keeps no order, so there it is a later read."""
+        if update is None or update.graph.building_function:
+            return self
+        with update.graph.control_dependencies([update]):
+            return self.read_value()
+
+    op, graph, initial_value, eval, _as_graph_element = map(
+        _of_nodes, ("op", "graph", "initial_value", "eval", "_as_graph_element")
+    )
+
+    @property
+    def initializer(self) -> Any:
+        """In a TF1 graph, the operation that gives it its first value. Elsewhere None."""
+        return self._nodes and self._nodes.initializer
+
+    def __hash__(self) -> int:
+        return super().__hash__() if self._nodes is None else id(self)
+
+    def __eq__(self, other: object) -> Any:
+        return super().__eq__(other) if self._nodes is None else self is other
 
     def assign(
         self,
@@ -296,8 +327,8 @@ class VariableSlice(Tensor):
         """Replace this part of the variable."""
         *bounds, masks = self._where()
         value = convert_to_tensor(val, self._dtype)
-        ops.ResourceStridedSliceAssign(self._variable.handle, *bounds, value, **masks)
-        return self._variable
+        node = ops.ResourceStridedSliceAssign(self._variable.handle, *bounds, value, **masks)
+        return self._variable._after(node)
 
 
 def variable_of(cell: Cell, trainable: bool, handle: Tensor | None = None) -> Variable:

@@ -37,7 +37,7 @@ class Initializer(Typed, Trackable, abc.ABC):
     _is_symbolic = False  # Whether they are known only once a graph runs.
 
     @abc.abstractmethod
-    def initialize(self, table: Any) -> None:
+    def initialize(self, table: Any) -> Any:
         """Fill a table that has the same dtypes."""
 
     def _handle(self, table: Any) -> Any:
@@ -65,8 +65,8 @@ class KeyValueTensorInitializer(Initializer):
         self._is_symbolic = {type(self._keys), type(self._values)} != {Tensor}
         super().__init__(self._keys.dtype, self._values.dtype)
 
-    def initialize(self, table: Any) -> None:
-        ops.LookupTableImportV2(self._handle(table), self._keys, self._values)
+    def initialize(self, table: Any) -> Any:
+        return ops.LookupTableImportV2(self._handle(table), self._keys, self._values)
 
 
 class TextFileIndex:
@@ -117,5 +117,5 @@ class TextFileInitializer(Initializer):
             "offset": value_index_offset,
         }
 
-    def initialize(self, table: Any) -> None:
-        ops.InitializeTableFromTextFileV2(self._handle(table), self._filename, **self._attrs)
+    def initialize(self, table: Any) -> Any:
+        return ops.InitializeTableFromTextFileV2(self._handle(table), self._filename, **self._attrs)

@@ -104,7 +104,9 @@ class StaticHashTable(HashTable):
             self._initialize()
         else:
             with context.outside_functions():
-                self._initialize()
+                self.initializer = self._initialize()
+                if context.graph is not None:  # A TF1 graph leaves that to `tables_initializer`.
+                    context.graph.add_to_collection("table_initializer", self.initializer)
 
     def _create_resource(self) -> Tensor:
         return self._new_handle("HashTable", key_dtype=self.key_dtype)

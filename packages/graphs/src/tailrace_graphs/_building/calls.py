@@ -23,11 +23,15 @@ from tailrace_tensors.extend import Record, add_node, context, unwrap, wrap
 
 
 def backprop_graph(
-    targets: Sequence[SymbolicTensor], gradients: Sequence[Any], sources: Sequence[SymbolicTensor]
+    targets: Sequence[SymbolicTensor],
+    gradients: Sequence[Any],
+    sources: Sequence[SymbolicTensor],
+    constants: Sequence[SymbolicTensor] = (),
 ) -> list[Any]:
     """Add, to the current graph, the gradients of one graph's tensors for others of its own."""
     reached, records = set(map(id, sources)), []
-    for op in needed([y.op for y in targets], control=False):
+    stops = set(map(id, constants))
+    for op in needed([y.op for y in targets if id(y) not in stops], constants, control=False):
         if not reached.isdisjoint(map(id, op.inputs)):
             reached.update(map(id, op.outputs))
             records.append(op._record())

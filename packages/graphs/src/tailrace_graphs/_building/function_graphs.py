@@ -85,7 +85,13 @@ class FunctionGraph(Graph):
         """The variable is made outside, at once, from as much of this graph as its value needs."""
         if self.on_variable:
             self.on_variable(variable)
-        variable._cell.value = _evaluate(initial_value, variable)._value
+        with context.outside_functions():
+            if getattr(initial_value, "graph", None) is not context.graph:
+                initial_value = _evaluate(initial_value, variable)
+            if context.graph is None:
+                variable._cell.value = initial_value._value
+            else:
+                context.graph.add_variable(variable, initial_value)
 
     def finish(self, outputs: Iterable[Any]) -> Function:
         """The function that takes the inputs and then the captures, and gives these."""

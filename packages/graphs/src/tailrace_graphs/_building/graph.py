@@ -19,13 +19,13 @@ from tailrace_base.errors import InvalidArgumentError
 from tailrace_formats import DType, dtypes, protos, schemas
 from tailrace_graphs._building import shapes
 from tailrace_graphs._building.functions import StoredFunctions
+from tailrace_graphs._building.naming import Names
 from tailrace_graphs._building.operations import Operation, SymbolicTensor, functions_in
 from tailrace_graphs._compiler.source import Library
-from tailrace_tensors import Tensor, Variable, convert_to_tensor
-from tailrace_tensors.extend import context, scoped
+from tailrace_tensors import Tensor, Variable, convert_to_tensor, name_scope, nest
+from tailrace_tensors.extend import context
 
 PRODUCER = 2474  # The version of TensorFlow 2.21's graphs.
-_UNFIT_FOR_NAMES = re.compile(r"[^A-Za-z0-9_./-]|^[^A-Za-z0-9.]")
 
 
 class _Defaults(threading.local):
@@ -67,6 +67,7 @@ class Graph:
         self.seed: int | None = None
         self.op_seeds = itertools.count()
         self.traces: dict[Any, Any] = {}  # Those of each tf.function that capture its tensors.
+        self._names = Names(self)
         self._after: tuple[Operation, ...] = ()
         self._operations: dict[str, Operation] = {}
         self._collections: dict[str, list[Any]] = {}
@@ -84,7 +85,7 @@ class Graph:
     def control_dependencies(self, control_inputs: Any) -> Iterator[None]:
         """A block whose nodes run after these operations or tensors, or with None, after none."""
         before = self._after
-        items = [x.op if isinstance(x, SymbolicTensor) else x for x in control_inputs or ()]
+        items = [getattr(x, "op", x) for x in nest.flatten(control_inputs, expand_composites=True)]
         ours = [op for op in items if isinstance(op, Operation) and op.graph is self]
         self._after = () if control_inputs is None else (*before, *ours)
         try:
@@ -100,7 +101,7 @@ class Graph:
         assert schema is not None
         _check(schema, attrs := schema.defaults | attrs)
         own = tuple(map(self.capture, inputs))
-        name = self.unique_name(_UNFIT_FOR_NAMES.sub(".", scoped(name or op)))
+        name = self._names.next(op, name)
         self._write(name, op, own, self._control_inputs(op, own, attrs), attrs)
         node = Operation(self, name)
         vars(node).update(type=op, inputs=own, attrs=attrs)
@@ -187,8 +188,10 @@ class Graph:
         return tensor._dtype not in (dtypes.resource, dtypes.variant)
 
     def add_variable(self, variable: Variable, initial_value: Tensor) -> None:
-        """Give a variable that is made within this graph its value."""
-        variable._cell.value = initial_value._static_value()
+        """Add the nodes of a variable that is made within this graph."""
+        from tailrace_graphs._v1.variables import add_variable
+
+        add_variable(self, variable, initial_value)
 
     def accessed(self, variable: Variable) -> None:
         """A variable is about to be read."""
@@ -215,6 +218,10 @@ class Graph:
         if not (session := session or get_default_session()):
             raise ValueError("There is no default session. Pass one, or use `with Session():`.")
         return session
+
+    def name_scope(self, name: str | None) -> name_scope:
+        """A block whose nodes have names that begin with `name/`."""
+        return name_scope(name or "")
 
     def finalize(self) -> None:
         """Refuse any further node."""
@@ -322,9 +329,23 @@ def get_default_graph() -> Graph:
 
 def reset_default_graph() -> None:
     """Replace the global graph with an empty one."""
-    if context.graph is not None:
+    if context.graph is not type(context).graph:
         raise AssertionError("The default graph cannot be reset within `as_default` or a session.")
     _Global.graph = Graph()
+    if context.graph is not None:
+        disable_eager_execution()
+
+
+def disable_eager_execution() -> None:
+    """From now on, ops are added to the default graph, as in TensorFlow 1."""
+    context.set_for_all_threads(_Global.graph)
+
+
+def enable_eager_execution(
+    config: Any = None, device_policy: Any = None, execution_mode: Any = None
+) -> None:
+    """Undo `disable_eager_execution`."""
+    context.set_for_all_threads(None)
 
 
 def get_default_session() -> Any:

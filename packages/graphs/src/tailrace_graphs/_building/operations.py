@@ -184,8 +184,15 @@ class SymbolicTensor(Tensor):
 
     def __init__(self, op: Operation, value_index: int) -> None:
         self.op, self.value_index, self.graph = op, value_index, op.graph
-        self.name = f"{op.name}:{value_index}"
-        self._port = Port(op.name, value_index)
+
+    @property
+    def name(self) -> str:
+        """Its operation's name and its position there: "dense/MatMul:0"."""
+        return f"{self.op.name}:{self.value_index}"
+
+    @property
+    def _port(self) -> Port:
+        return Port(self.op.name, self.value_index)
 
     def __repr__(self) -> str:
         return f"<tf.Tensor {self.name!r} shape={self.shape} dtype={self.dtype.name}>"

@@ -65,7 +65,7 @@ class Plan:
         mark_host_control_flow(block)
         mode = "never" if once else compile_mode()
         setting = Setting(name, mode, builder.slots + 1, find_concrete(block))
-        self._name, self._program = name, Program(block, setting)
+        self._name, self._program = name, Program(block, setting, is_outermost=True)
         self._parameters = [value.slot for value in parameters]
         self._constants: list[Any] = [None] * setting.slots
         for value in outside + [value for node in prologue for value in node.inputs]:
@@ -89,14 +89,19 @@ class Plan:
         targets: Sequence[str] = (),
         *,
         once: bool = False,
+        bound: Sequence[tuple[Port, DType, Any]] = (),
     ) -> Plan:
-        """The plan that takes `feeds`, runs `targets` and gives `fetches`."""
+        """The plan that takes `feeds`, runs `targets` and gives `fetches`.
+
+        `bound` are the tensors that are fed the same value for good.
+        """
 
         def lower() -> tuple[Builder, list[Value]]:
             builder = Builder(library, resources)
             parameters = [builder.value(dtype) for _, dtype in feeds]
             given = {port: Edge(value) for (port, _), value in zip(feeds, parameters)}
-            for port, _ in feeds:
+            given |= {port: Edge(builder.value(dtype, value)) for port, dtype, value in bound}
+            for port in list(given):
                 if port.node in nodes and nodes[port.node].op.startswith("Placeholder"):
                     given[Port(port.node, CONTROL)] = given[port]
             ends = [Port(target, CONTROL) for target in targets]

@@ -21,8 +21,8 @@ from tailrace_formats import (
 )
 from tailrace_graphs._building.graph import Graph, get_default_graph
 from tailrace_graphs._compiler.source import CONTROL, ENTERS, parse_port
-from tailrace_graphs._v1.nodes import GraphVariable, as_symbolic, initializers
 from tailrace_graphs._v1.session import Session
+from tailrace_graphs._v1.variables import GraphVariable, initializers
 
 
 def _copy(cls: Any, proto: Any) -> Any:
@@ -32,12 +32,19 @@ def _copy(cls: Any, proto: Any) -> Any:
     return copy
 
 
+def _as_symbolic(graph: Graph, value: Any) -> Any:
+    is_variable = hasattr(value, "_as_graph_element")
+    return graph.as_graph_element(value) if is_variable else graph.capture(value)
+
+
 def _merge(
     graph: Graph, graph_def: Any, scope: str, input_map: Mapping[str, Any]
 ) -> dict[str, str]:
     """Move the nodes of a `GraphDef` that we own into `graph`. Returns the name that each got."""
     prefix = f"{graph.unique_name(scope.removesuffix('/'))}/" if scope else ""
-    mapped = {parse_port(name): as_symbolic(graph, value).name for name, value in input_map.items()}
+    mapped = {
+        parse_port(name): _as_symbolic(graph, value).name for name, value in input_map.items()
+    }
     nodes = {node.name: node for node in graph_def.node}
     if len(nodes) < len(graph_def.node):
         repeated = next(node.name for node in graph_def.node if nodes[node.name] is not node)
@@ -197,7 +204,8 @@ def restore_saved_model(
     if init_op := init_op_name(meta_graph):
         sess._run_once([_element(graph, names, init_op).name], assets)
     else:
-        sess._run_once([node for key in default_init for node in initializers(graph, key)], assets)
+        items = [item for key in default_init for item in graph.get_collection(key)]
+        sess._run_once([op.name for op in initializers(items)], assets)
 
 
 def load_into_session(

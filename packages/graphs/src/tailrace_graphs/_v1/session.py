@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import collections
 import contextlib
 import functools
+import itertools
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, Self
 
@@ -14,10 +16,14 @@ from tailrace_formats import dtypes, schemas
 from tailrace_graphs._building.graph import Graph, defaults, get_default_graph
 from tailrace_graphs._building.operations import Operation, SymbolicTensor
 from tailrace_graphs._compiler.plan import Plan
-from tailrace_tensors import TensorShape, convert_to_tensor, nest
+from tailrace_tensors import IndexedSlices, SparseTensor, TensorShape, convert_to_tensor, nest
 from tailrace_tensors.extend import Op, Resources, kernels, sharing_checkpoints, unwrap
 
 MAX_PLANS = 256  # Sets of feeds and fetches that stay compiled.
+_FORMS: dict[type, Any] = {  # What a composite tensor comes back as.
+    IndexedSlices: collections.namedtuple("IndexedSlicesValue", "values indices dense_shape"),
+    SparseTensor: collections.namedtuple("SparseTensorValue", "indices values dense_shape"),
+}
 
 
 def _feed_value(tensor: SymbolicTensor, value: Any) -> np.ndarray:
@@ -80,11 +86,20 @@ class Session:
         """
         self._open_resources()
         feeds = self._feeds(feed_dict or {})
-        elements = [self._element(fetch, ValueError) for fetch in nest.flatten(fetches)]
+        leaves = nest.flatten(fetches)
+        parts = [
+            [getattr(x, f) for f in form._fields] if (form := _FORMS.get(type(x))) else [x]
+            for x in leaves
+        ]
+        elements = [self._element(x, ValueError) for group in parts for x in group]
         values = iter(self._plans(tuple(feeds), tuple(elements))(list(feeds.values())))
-        results = [
+        arrays = (
             np.array(next(values), order="C")[()] if type(e) is SymbolicTensor else None
             for e in elements
+        )
+        results = [
+            _FORMS.get(type(leaf), lambda x: x)(*itertools.islice(arrays, len(group)))
+            for leaf, group in zip(leaves, parts)
         ]
         return nest.pack_sequence_as(fetches, results)
 
@@ -176,4 +191,5 @@ def plan_of(
         [element._port for element in elements if type(element) is SymbolicTensor],
         [element.name for element in elements if type(element) is not SymbolicTensor],
         once=once,
+        bound=[(own._port, own._dtype, unwrap(x)) for x, own in graph.captures.values()],
     )
