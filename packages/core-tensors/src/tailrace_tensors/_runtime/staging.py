@@ -32,7 +32,12 @@ from tailrace_tensors._runtime.state import Cell, Composite, locked
 
 # Without this, a loop that reads an item of a list and then sets it, as the gradient of every
 # TensorArray write does, copies the whole list at each step.
-_OPTIONS = {"xla_cpu_copy_insertion_use_region_analysis": True}
+# The analysis relies on an order that XLA forgets when it makes a small loop one kernel: an inner
+# loop would then read an outer counter that has been increased already.
+_OPTIONS = {
+    "xla_cpu_copy_insertion_use_region_analysis": True,
+    "xla_disable_hlo_passes": "small-while-loop-hoisting",
+}
 MAX_PROGRAMS = 64  # Compiled programs kept for one function; the least recently used goes first.
 _ARRAY, _STATIC, _CELL, _COMPOSITE, _NONE = range(5)
 _OPAQUE = object()
