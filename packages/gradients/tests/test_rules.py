@@ -21,6 +21,7 @@ KERNELS, SWEEPS = built_in(), os.environ.get("TAILRACE_TEST_SWEEP")
 ON_XLA = {op for op, kernel in KERNELS.items() if kernel.runs == "xla"}
 COMPILED = ON_XLA | {op.partition("Grad")[0] for op in ON_XLA} | {"Igammac"}
 REGISTRY = {kind: set(ops.split()) for kind, ops in recorded("registry").items()}
+CUDNN = {"CudnnRNN", "CudnnRNNV2", "CudnnRNNV3"}  # They run, but have no gradient.
 # Ops that TensorFlow cannot be asked about, each with the reason.
 NO_CASE = {"AccumulateNV2": "TensorFlow has no kernel, and rewrites it in graphs."}
 NO_CASE |= dict.fromkeys(
@@ -32,8 +33,15 @@ NO_CASE |= dict.fromkeys(
     ["PreventGradient", "SparseDenseCwiseAdd", "SparseSparseMaximum", "SparseSparseMinimum"],
     "Its rule only raises an error.",
 )
+NO_CASE |= dict.fromkeys(
+    ["BatchNormWithGlobalNormalization", "TopK"], "TensorFlow refuses it as obsolete."
+)
+NO_CASE |= dict.fromkeys(["CTCLossV2", *CUDNN], "TensorFlow has a kernel only for GPUs.")
+NO_CASE["QuantizeAndDequantizeV4Grad"] = "TensorFlow's rule takes too few arguments."
 # Ops at which TensorFlow fails the numerical check itself, with the order that it reaches.
 NOT_THE_DERIVATIVE = {}
+NOT_THE_DERIVATIVE |= {"BlockLSTMV2": 0, "FusedBatchNormGrad": 1, "FusedBatchNormGradV3": 1}
+NOT_THE_DERIVATIVE |= {f"FakeQuantWithMinMax{v}": 1 for v in ("Args", "Vars", "VarsPerChannel")}
 
 
 def chosen():
@@ -138,7 +146,7 @@ def assert_none(ops, complaint):
 
 def test_ops_have_rules_exactly_where_tensorflow_has():
     ours, theirs = DIFFERENTIABLE & rules().keys(), DIFFERENTIABLE & REGISTRY["registered"]
-    assert_none(theirs - ours, "No rule")
+    assert_none(theirs - ours - CUDNN, "No rule")
     assert_none(ours - theirs, "A rule that TensorFlow lacks")
 
 
