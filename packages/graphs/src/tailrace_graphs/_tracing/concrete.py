@@ -199,7 +199,7 @@ class ConcreteFunction(TrackableFunction):
                 return way(args, kwargs)
             except TypeError as error:
                 errors.append(error)
-        raise max(errors, key=lambda error: isinstance(error, Mismatch))
+        raise max(errors, key=lambda e: (isinstance(e, WrongDType), isinstance(e, Mismatch)))
 
     @functools.cached_property
     def _takes_tensors(self) -> bool:

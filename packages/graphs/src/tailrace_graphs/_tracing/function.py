@@ -266,18 +266,18 @@ class Function(PolymorphicFunction):
     def _trace(self, call: Call, kind: Kind, tensors: Sequence[Any]) -> ConcreteFunction:
         """The first trace may make variables. It is then dropped for one that finds them made."""
         created: list[str] = []
-        is_first = not self._tracings
+        name, is_first = self.__name__, not self._tracings  # The graph must not hold `self`.
 
         def on_variable(variable: Variable) -> None:
             if not is_first:
                 raise ValueError(
                     f"A tf.function may create variables only on its first call, and only once, "
-                    f"but {self.__name__} creates {variable.name!r} again or later. Create it "
+                    f"but {name} creates {variable.name!r} again or later. Create it "
                     "outside, or keep it and create it only if it does not exist yet."
                 )
             created.append(variable.name)
 
-        graph, body = FunctionGraph(self.__name__), self.python_function
+        graph, body = FunctionGraph(name), self.python_function
         if self._autograph:
             from tailrace_graphs._autograph.conversion import convert
 

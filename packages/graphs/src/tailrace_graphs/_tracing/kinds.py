@@ -15,7 +15,15 @@ from typing import Any
 import numpy as np
 
 from tailrace_formats import DType, dtypes
-from tailrace_tensors import Tensor, TensorShape, TensorSpec, TypeSpec, Variable, convert_to_tensor
+from tailrace_tensors import (
+    Tensor,
+    TensorArray,
+    TensorShape,
+    TensorSpec,
+    TypeSpec,
+    Variable,
+    convert_to_tensor,
+)
 from tailrace_tensors.extend import (
     Cell,
     CompositeTensor,
@@ -148,8 +156,8 @@ def _read(x: Any, tokens: list[Any], tensors: list[Any], aliases: dict[int, int]
     elif isinstance(x, TypeSpec):
         tokens.append(x)
         tensors += x._component_specs
-    elif hasattr(cls, "__tf_tracing_type__") or isinstance(x, CompositeTensor):
-        token = x._type_spec if isinstance(x, CompositeTensor) else x.__tf_tracing_type__(None)
+    elif hasattr(cls, "__tf_tracing_type__") or isinstance(x, (CompositeTensor, TensorArray)):
+        token = x.__tf_tracing_type__(None) if hasattr(x, "__tf_tracing_type__") else x._type_spec
         tokens.append(token)
         if isinstance(token, TypeSpec):
             tensors += map(convert_to_tensor, token._to_components(x))

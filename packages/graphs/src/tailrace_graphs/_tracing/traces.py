@@ -16,6 +16,7 @@ from tailrace_graphs._tracing.concrete import ConcreteFunction
 from tailrace_graphs._tracing.kinds import Kind, UnknownArgument, VariableSpec, rebuilt, type_of
 from tailrace_tensors import (
     Tensor,
+    TensorArray,
     TensorSpec,
     TypeSpec,
     Variable,
@@ -104,6 +105,8 @@ class _Placeholders:
 def _result(name: str, y: Any) -> Any:
     if y is None or isinstance(y, Operation):
         return None
+    if isinstance(y, TensorArray):  # As in TensorFlow, only its list comes out.
+        return y.flow
     try:
         return y if isinstance(y, CompositeTensor) else convert_to_tensor(y)
     except (TypeError, ValueError) as error:
