@@ -53,7 +53,8 @@ add_session(steps.types)
 @nox.parametrize(
     ("step", "mode"),
     [nox.param(steps.models, mode, id=f"models-{mode}") for mode in ("auto", "always", "never")]
-    + [nox.param(steps.ops, "auto", id="ops")],
+    + [nox.param(steps.ops, "auto", id="ops"), nox.param(steps.gradients, "auto", id="gradients")]
+    + [nox.param(steps.traced_ops, "always", id="traced-ops")],
 )
 def conformance(session: nox.Session, step: Callable[..., list[Command]], mode: str) -> None:
     """Score the model corpus under each TAILRACE_COMPILE, and the op corpus."""
@@ -117,9 +118,11 @@ def bench(session: nox.Session) -> None:
             scorer(*speed, "models", *session.posargs),
             scorer(*speed, "startup", *session.posargs),
             scorer(*speed, "eager", *session.posargs),
+            scorer(*speed, "train", *session.posargs),
             command("python", "tools/benchmarks/peak_memory.py", resnet),
             command(peer, "tools/benchmarks/peak_memory.py", resnet, "--module", "tensorflow"),
             command("python", "tools/benchmarks/eager_memory.py"),
+            command("python", "tools/benchmarks/training_memory.py"),
             command("python", "tools/benchmarks/load_time.py"),
             command(peer, "tools/benchmarks/load_time.py", "--module", "tensorflow"),
         ],

@@ -52,6 +52,11 @@ def example(arguments: Sequence[str]) -> list[Command]:
     return [command("python", "examples/digits/run.py", *arguments)]
 
 
+def train(arguments: Sequence[str]) -> list[Command]:
+    """Train a reader of digits into a folder."""
+    return [command("python", "examples/training/train.py", *arguments)]
+
+
 def tests(arguments: Sequence[str]) -> list[Command]:
     """Run the tests on every core."""
     return [command("pytest", "-q", "-n", "auto", *arguments)]
@@ -83,11 +88,21 @@ def ops(arguments: Sequence[str]) -> list[Command]:
     return [scorer("score_ops.py", "--module", "tailrace", "--jobs", "2", *arguments)]
 
 
+def gradients(arguments: Sequence[str]) -> list[Command]:
+    """Score the gradients in the corpus of single ops."""
+    return ops(["--mode", "grad", *arguments])
+
+
+def traced_ops(arguments: Sequence[str]) -> list[Command]:
+    """Score the corpus of single ops, each within a tf.function."""
+    return ops(["--mode", "function", *arguments])
+
+
 def some_ops(arguments: Sequence[str]) -> list[Command]:
     """Score a quick, fixed part of the op corpus, all of which has to pass."""
     return ops(["--family", "array", "parsing", "ragged", "sparse", "strings", "--min", "1"])
 
 
 STEPS: dict[str, Callable[[Sequence[str]], list[Command]]] = {
-    step.__name__: step for step in (example, tests, lint, types, models, ops, some_ops)
+    step.__name__: step for step in (example, train, tests, lint, types, models, ops, some_ops)
 }
