@@ -82,11 +82,11 @@ def load_cases(family):
     return module.CASES
 
 
-def _leaves(tf, value):
+def leaves(tf, value):
     if isinstance(value, dict):
         value = [value[key] for key in sorted(value)]
     if isinstance(value, (list, tuple)):
-        return [leaf for item in value for leaf in _leaves(tf, item)]
+        return [leaf for item in value for leaf in leaves(tf, item)]
     return [] if value is None else [tf.convert_to_tensor(value)]
 
 
@@ -106,7 +106,7 @@ def _plain(tensor):
 def outcome(tf, case):
     """The name of the error that a case raises, or the dtype, shape and values of each result."""
     try:
-        return [_plain(tensor) for tensor in _leaves(tf, case.run(tf))]
+        return [_plain(tensor) for tensor in leaves(tf, case.run(tf))]
     except (tf.errors.OpError, ValueError, TypeError) as error:
         return {"error": type(error).__name__, "why": str(error)}
 

@@ -37,6 +37,7 @@ TESTED_ELSEWHERE = {
         CudnnRNNV2 CudnnRNNV3 MaxPoolGradGradWithArgmax SampleDistortedBoundingBox
         SampleDistortedBoundingBoxV2 TopK _FusedBatchNormEx _FusedConv2D _FusedConv3D
         _FusedDepthwiseConv2dNative _FusedMatMul""",
+    "core-tensors/tests/test_python_calls.py": "EagerPyFunc PyFunc PyFuncStateless",
     "core-tensors/tests/test_random.py": """Multinomial NonDeterministicInts
         ParameterizedTruncatedNormal RandomGamma RandomPoisson RandomPoissonV2 RandomShuffle
         RandomStandardNormal RandomUniform RandomUniformInt StatefulRandomBinomial

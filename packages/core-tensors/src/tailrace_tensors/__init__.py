@@ -41,7 +41,8 @@ from tailrace_tensors._core.ordering import (
     argsort, edit_distance, histogram_fixed_width, histogram_fixed_width_bins, searchsorted, sort,
     unique, unique_with_counts,
 )
-from tailrace_tensors._core.python_calls import get_logger, numpy_function, print, py_function
+from tailrace_tensors._core.printing import get_logger, print
+from tailrace_tensors._core.python_calls import numpy_function, py_function
 from tailrace_tensors._core.single_ops import (
     bitcast, extract_volume_patches, fftnd, fingerprint, guarantee_const, identity, identity_n,
     ifftnd, irfftnd, ragged_fill_empty_rows, ragged_fill_empty_rows_grad, realdiv, rfftnd,

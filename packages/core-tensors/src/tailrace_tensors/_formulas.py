@@ -8,6 +8,7 @@ from typing import Any
 from tailrace_formats import dtypes
 from tailrace_tensors import _ops as ops
 from tailrace_tensors._assertions import ensure
+from tailrace_tensors._core.shapes import axis_count, size_of
 from tailrace_tensors._values.tensors import convert_to_tensor
 
 
@@ -26,12 +27,21 @@ def to_complex(real: Any, imaginary: Any) -> Any:
 
 def along_last_axis(function: Callable[[Any], Any], x: Any, axis: Any) -> Any:
     """Apply `function`, which works on the last axis, to another. It may return a named tuple."""
-    if axis is None or (axis := int(axis)) == -1:
+    axis = -1 if axis is None else size_of(axis)
+    if type(axis) is int and axis == -1:
         return function(x)
     x = convert_to_tensor(x)
-    order = list(range(x.ndim))
-    ensure(-x.ndim <= axis < x.ndim, f"The axis must be in [{-x.ndim}, {x.ndim}), but is {axis}.")
-    order[axis], order[-1] = order[-1], order[axis]
+    rank = axis_count(x)
+    ensure((-rank <= axis) & (axis < rank), f"The shape {x.shape} has no axis {axis}.")
+    if type(axis) is type(rank) is int:
+        if axis == rank - 1:
+            return function(x)
+        order: Any = list(range(rank))
+        order[axis], order[-1] = order[-1], order[axis]
+    else:
+        axes, axis = ops.Range(0, rank, 1), axis % rank
+        order = ops.SelectV2(ops.Equal(axes, rank - 1), axis, axes)
+        order = ops.SelectV2(ops.Equal(axes, axis), rank - 1, order)
     result = function(ops.Transpose(x, order))
     if isinstance(result, tuple):
         return type(result)(*(ops.Transpose(part, order) for part in result))

@@ -1,7 +1,12 @@
-"""`tf.debugging`: assertions. Those on values are `Assert` ops; those on shapes raise at once."""
+"""`tf.debugging`: assertions. What is known to be false raises at once, even in a graph.
+
+The rest become `Assert` ops, which are returned there, for a TF1 graph to depend on.
+"""
 
 from __future__ import annotations
 
+import functools
+import operator
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -9,7 +14,10 @@ import numpy as np
 
 from tailrace_formats import DType, dtypes
 from tailrace_tensors import _ops as ops
+from tailrace_tensors._context import context
+from tailrace_tensors._core import inspection
 from tailrace_tensors._core.inspection import is_tensor
+from tailrace_tensors._core.shapes import computed, joined, larger, size_of
 from tailrace_tensors._overloads import overloadable
 from tailrace_tensors._values.shapes import TensorShape
 from tailrace_tensors._values.tensors import Tensor, convert_to_tensor
@@ -56,48 +64,56 @@ def _said(message: str | None, fault: str) -> str:
 
 
 def _all(condition: Any) -> Tensor:
-    return ops.All(ops.Reshape(condition, [-1]), 0)
+    condition = convert_to_tensor(condition)
+    return condition if condition.ndim == 0 else ops.All(ops.Reshape(condition, [-1]), 0)
 
 
-def Assert(
-    condition: Any, data: Any, summarize: int | None = None, name: str | None = None
-) -> None:
+def Assert(condition: Any, data: Any, summarize: int | None = None, name: str | None = None) -> Any:
     """Raise InvalidArgumentError, which shows `data`, unless the condition is true."""
-    ops.Assert(_all(condition), data, summarize=summarize)
+    return ops.Assert(_all(condition), data, summarize=summarize)
 
 
-def _require(holds: Any, claim: str, message: str | None, summarize: int | None, **of: Any) -> None:
+def _require(holds: Any, claim: str, message: str | None, summarize: int | None, **of: Any) -> Any:
     shown = [item for key, tensor in of.items() for item in (f"{key} =", tensor)]
-    data = [_said(message, f"Condition {claim} did not hold."), *shown]
-    ops.Assert(_all(holds), data, summarize=summarize)
+    return Assert(holds, [_said(message, f"Condition {claim} did not hold."), *shown], summarize)
 
 
-def _compare(sign: str, x: Any, y: Any, message: str | None, summarize: int | None) -> None:
-    x, y = convert_to_tensor(x), convert_to_tensor(y)
-    _require(getattr(ops, _COMPARISONS[sign])(x, y), f"x {sign} y", message, summarize, x=x, y=y)
+def _compare(sign: str, x: Any, y: Any, message: str | None, summarize: int | None) -> Any:
+    """With no `y`, the comparison is with zero."""
+    given = [convert_to_tensor(value) for value in (x, y) if value is not None]
+    compare, claim = getattr(ops, _COMPARISONS[sign]), f"x {sign} {'0' if y is None else 'y'}"
+
+    def check(x: Tensor, y: Any = 0) -> Any:
+        shown = {"x": x, "y": y} if is_tensor(y) else {"x": x}
+        return _require(compare(x, y), claim, message, summarize, **shown)
+
+    if context.graph is None:
+        return check(*given)
+    if given[0].dtype is not given[-1].dtype:
+        raise TypeError(f"Cannot compare {given[0].dtype.name} with {given[1].dtype.name}.")
+    return computed(check, *given) or ops.NoOp()
 
 
-def _binary(word: str, sign: str) -> Callable[..., None]:
+def _binary(word: str, sign: str) -> Callable[..., Any]:
     def assertion(
         x: Any,
         y: Any,
         message: str | None = None,
         summarize: int | None = None,
         name: str | None = None,
-    ) -> None:
-        _compare(sign, x, y, message, summarize)
+    ) -> Any:
+        return _compare(sign, x, y, message, summarize)
 
     assertion.__name__ = assertion.__qualname__ = f"assert_{word}"
     assertion.__doc__ = f"Raise InvalidArgumentError unless x {sign} y everywhere."
     return overloadable(assertion)
 
 
-def _unary(word: str, sign: str) -> Callable[..., None]:
+def _unary(word: str, sign: str) -> Callable[..., Any]:
     def assertion(
         x: Any, message: str | None = None, summarize: int | None = None, name: str | None = None
-    ) -> None:
-        x = convert_to_tensor(x)
-        _require(getattr(ops, _COMPARISONS[sign])(x, 0), f"x {sign} 0", message, summarize, x=x)
+    ) -> Any:
+        return _compare(sign, x, None, message, summarize)
 
     assertion.__name__ = assertion.__qualname__ = f"assert_{word}"
     assertion.__doc__ = f"Raise InvalidArgumentError unless x {sign} 0 everywhere."
@@ -121,9 +137,9 @@ def assert_none_equal(
     summarize: int | None = None,
     message: str | None = None,
     name: str | None = None,
-) -> None:
+) -> Any:
     """Raise InvalidArgumentError unless x != y everywhere."""
-    _compare("!=", x, y, message, summarize)
+    return _compare("!=", x, y, message, summarize)
 
 
 @overloadable
@@ -135,14 +151,14 @@ def assert_near(
     message: str | None = None,
     summarize: int | None = None,
     name: str | None = None,
-) -> None:
+) -> Any:
     """Raise InvalidArgumentError unless x is near y. Each tolerance is by default 10 epsilons."""
     x = convert_to_tensor(x)
     y, one = convert_to_tensor(y, x.dtype), np.ones((), x.dtype.real_dtype.np)
     usual = 10 * float(np.nextafter(one, one + one) - one)
     rtol, atol = (usual if tolerance is None else tolerance for tolerance in (rtol, atol))
     near = abs(x - y) <= atol + rtol * abs(y)
-    _require(near, "|x - y| <= atol + rtol * |y|", message, summarize, x=x, y=y)
+    return _require(near, "|x - y| <= atol + rtol * |y|", message, summarize, x=x, y=y)
 
 
 def check_numerics(tensor: Any, message: str, name: str | None = None) -> Tensor:
@@ -159,28 +175,49 @@ def _typed(x: Any) -> Any:
     return x if is_tensor(x) else convert_to_tensor(x)
 
 
-def _require_rank(x: Any, fits: Callable[[int], Any], wanted: str, message: str | None) -> None:
-    shape = _typed(x).shape
-    if shape and not fits(shape.rank):
-        raise ValueError(_said(message, f"Expected rank {wanted}, but the shape is {shape}."))
+def _expect(holds: Any, message: str | None, fault: str) -> Any:
+    """A check of sizes, which raises ValueError if they are Python's numbers."""
+    if is_tensor(holds):
+        return Assert(holds, [_said(message, fault)])
+    if not holds:
+        raise ValueError(_said(message, fault))
+    return None
 
 
-def assert_rank(x: Any, rank: Any, message: str | None = None, name: str | None = None) -> None:
+def _rank(x: Any) -> Any:
+    return inspection.rank(x) if x.shape.rank is None else x.shape.rank
+
+
+def _require_rank(x: Any, fits: Callable[[Any], Any], wanted: str, message: str | None) -> Any:
+    x = _typed(x)
+    return _expect(fits(_rank(x)), message, f"Expected rank {wanted}, but the shape is {x.shape}.")
+
+
+def _equal(a: Any, b: Any) -> Any:
+    return a == b if type(a) is type(b) is int else ops.Equal(a, b)
+
+
+def assert_rank(x: Any, rank: Any, message: str | None = None, name: str | None = None) -> Any:
     """Raise ValueError unless `x` has so many axes."""
-    _require_rank(x, lambda actual: actual == rank, f"{rank}", message)
+    return assert_rank_in(x, [rank], message)
 
 
 def assert_rank_at_least(
     x: Any, rank: Any, message: str | None = None, name: str | None = None
-) -> None:
+) -> Any:
     """Raise ValueError if `x` has fewer axes."""
-    _require_rank(x, lambda actual: actual >= rank, f"at least {rank}", message)
+    rank = size_of(rank)
+    return _require_rank(x, lambda actual: actual >= rank, f"at least {rank}", message)
 
 
-def assert_rank_in(x: Any, ranks: Any, message: str | None = None, name: str | None = None) -> None:
+def assert_rank_in(x: Any, ranks: Any, message: str | None = None, name: str | None = None) -> Any:
     """Raise ValueError unless the number of axes is one of these."""
-    allowed = [int(rank) for rank in ranks]
-    _require_rank(x, allowed.__contains__, f"in {allowed}", message)
+    allowed = list(map(size_of, ranks))
+
+    def fits(actual: Any) -> Any:
+        return functools.reduce(operator.or_, (_equal(actual, rank) for rank in allowed), False)
+
+    return _require_rank(x, fits, " or ".join(map(str, allowed)), message)
 
 
 def assert_scalar(tensor: Any, message: str | None = None, name: str | None = None) -> None:
@@ -194,33 +231,42 @@ def assert_shapes(
     summarize: int | None = None,
     message: str | None = None,
     name: str | None = None,
-) -> None:
+) -> Any:
     """Raise ValueError unless each (tensor, sizes) pair fits.
 
     A size is a number, a name that stands for one number throughout, or None or "." for any.
     A leading `...` or "*" stands for any outer axes. A scalar counts as a vector of one.
     """
-    named: dict[Any, int] = {}
+    named: dict[Any, Any] = {}
+    checks = []
     for tensor, sizes in shapes.items() if isinstance(shapes, dict) else shapes:
         if sizes is None or (isinstance(sizes, TensorShape) and not sizes):
             continue
-        actual, wanted = list(_typed(tensor).shape) or [1], list(sizes) or [1]
+        x, wanted = _typed(tensor), list(sizes) or [1]
         stars = [size is ... or (isinstance(size, str) and size == "*") for size in wanted]
         if any(stars[1:]):
             raise ValueError(f"Only the first of the sizes {wanted} may stand for outer axes.")
-        known = dict(named)
-        wanted = [None] * max(len(actual) - len(wanted) + 1, 0) + wanted[1:] if stars[0] else wanted
-        expected = [_size(size, had, named) for size, had in zip(wanted, actual)]
-        if len(actual) != len(wanted) or expected != actual:
-            where = f", where {known}" if known else ""
-            fault = f"Expected the shape {list(sizes)}{where}, but got {_typed(tensor).shape}."
-            raise ValueError(_said(message, fault))
+        known = {key: size for key, size in named.items() if type(size) is int}
+        where = f", where {known}" if known else ""
+        fault = f"Expected the shape {list(sizes)}{where}, but got {x.shape}."
+        wanted, rank = wanted[stars[0] :], larger(_rank(x), 1)
+        fits = rank >= len(wanted) if stars[0] else _equal(rank, len(wanted))
+        checks.append(_expect(fits, message, fault))
+        for axis, size in enumerate(wanted, -len(wanted)):
+            actual = x.shape[axis] if x.shape.rank != 0 else 1
+            if actual is None:
+                actual = joined([1] * len(wanted), inspection.shape(x))[axis]
+            checks.append(_expect(_equal(_size(size, actual, named), actual), message, fault))
+    if context.graph is None:
+        return None
+    with context.graph.control_dependencies(checks):
+        return ops.NoOp()
 
 
-def _size(wanted: Any, actual: int, named: dict[Any, int]) -> int:
+def _size(wanted: Any, actual: Any, named: dict[Any, Any]) -> Any:
     """The size that one entry of `assert_shapes` asks for. A new name takes the actual one."""
     try:
-        return int(wanted)
+        return size_of(wanted) if is_tensor(wanted) else int(wanted)
     except (TypeError, ValueError):
         return actual if wanted in (None, ".") else named.setdefault(wanted, actual)
 

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from tailrace_tensors import _ops as ops
+from tailrace_tensors._core.shapes import axis_count
 from tailrace_tensors._overloads import overloadable
 from tailrace_tensors._values.indexed_slices import IndexedSlices
 from tailrace_tensors._values.tensors import Tensor, convert_to_tensor
@@ -33,7 +34,7 @@ def clip_by_norm(t: Any, clip_norm: Any, axes: Any = None, name: str | None = No
     """`t` scaled down, if need be, so that its L2 norm over `axes` is at most `clip_norm`."""
 
     def clip(x: Tensor) -> Tensor:
-        over = ops.Range(0, x.ndim, 1) if axes is None else axes
+        over = ops.Range(0, axis_count(x), 1) if axes is None else axes
         squares = ops.Sum(x * x, over, keep_dims=True)
         # The root of zero has no gradient, so it is never taken.
         safe = ops.SelectV2(squares > 0, squares, 1)

@@ -9,7 +9,14 @@ import numpy as np
 
 from tailrace_formats import DType, dtypes
 from tailrace_tensors import _ops as ops
-from tailrace_tensors._core.shapes import dimensions, positive_axis
+from tailrace_tensors._core.shapes import (
+    axis_count,
+    axis_of,
+    dimension,
+    inner_shape,
+    joined,
+    size_of,
+)
 from tailrace_tensors._operands import as_type, integers
 from tailrace_tensors._overloads import overloadable
 from tailrace_tensors._values.tensors import Tensor, TensorLike, convert_to_tensor, wrap
@@ -29,7 +36,7 @@ def _scalar(value: int, dtype: Any) -> Tensor:
 
 def _filled(shape: Any, value: Tensor) -> Tensor:
     sizes = integers(shape)
-    return ops.Fill(sizes if sizes.ndim else ops.Reshape(sizes, [1]), value)
+    return ops.Fill(sizes if sizes.ndim else ops.Reshape(sizes, [-1]), value)
 
 
 @overloadable
@@ -92,11 +99,10 @@ def linspace(start: Any, stop: Any, num: Any, name: str | None = None, axis: Any
     start = convert_to_tensor(start)
     stop, num = convert_to_tensor(stop, start.dtype), convert_to_tensor(num)
     delta = (stop - start) / as_type(ops.Maximum(num - 1, 1), start.dtype)
-    sizes, dtype = dimensions(delta), delta.dtype
-    axis = positive_axis(axis, len(sizes) + 1)
-    along = [-1, *[1] * (len(sizes) - axis)]
+    sizes, dtype, axis = joined(inner_shape(delta, 0)), delta.dtype, axis_of(delta, axis, 1)
+    along = joined([size_of(num)], ops.Fill([axis_count(delta) - axis], 1))
     start, stop, delta = (
-        ops.ExpandDims(ops.BroadcastTo(as_type(x, dtype), integers(sizes)), axis)
+        ops.ExpandDims(ops.BroadcastTo(as_type(x, dtype), sizes), axis)
         for x in (start, stop, delta)
     )
     steps = ops.Reshape(range(num), along)
@@ -115,7 +121,7 @@ def meshgrid(*args: Any, **kwargs: Any) -> list[Tensor]:
     if indexing == "xy":
         axes[:2] = reversed(axes[:2])
     vectors = [ops.Reshape(x, [-1]) for x in args]
-    sizes = [dimensions(vectors[axis])[0] for axis in axes]
+    sizes = [dimension(vectors[axis], 0) for axis in axes]
     return [
         ops.BroadcastTo(ops.Reshape(vector, [-1, *[1] * (len(axes) - 1 - axis)]), sizes)
         for vector, axis in zip(vectors, axes)

@@ -2,11 +2,18 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from typing import Any
 
 from tailrace_tensors import _ops as ops
-from tailrace_tensors._core.shapes import dimensions, static_value
+from tailrace_tensors._core.shapes import (
+    axis_count,
+    joined,
+    ones,
+    outer_shape,
+    static_value,
+)
 from tailrace_tensors._operands import as_type, integers
 from tailrace_tensors._overloads import overloadable
 from tailrace_tensors._values.tensors import Tensor, convert_to_tensor
@@ -30,7 +37,7 @@ def gather(
     ):
         return params.sparse_read(integers(indices))  # So that its gradient stays sparse.
     params, indices = convert_to_tensor(params), integers(indices)
-    if batch_dims < 0:
+    if batch_dims < 0 and indices.ndim is not None:
         batch_dims += indices.ndim
     return ops.GatherV2(
         params, indices, batch_dims if axis is None else axis, batch_dims=batch_dims
@@ -48,15 +55,15 @@ def gather_nd(
     """The slices at the coordinates in the last axis of `indices`."""
     params, indices, batch_dims = convert_to_tensor(params), integers(indices), int(batch_dims)
     if batch_dims:
-        if not 0 < batch_dims < min(params.ndim, indices.ndim):
+        if batch_dims < 0 or any(batch_dims >= (x.ndim or math.inf) for x in (params, indices)):
             raise ValueError(
                 f"batch_dims must be at least 0 and less than the ranks of params {params.shape} "
                 f"and indices {indices.shape}, but is {batch_dims}."
             )
-        sizes = [*dimensions(indices)[:-1], 1]
+        sizes, rank = joined(outer_shape(indices, -1), [1]), axis_count(indices)
         batch = [
-            ops.Reshape(ops.Range(0, size, 1), [size, *[1] * (len(sizes) - 1 - axis)])
-            for axis, size in enumerate(sizes[:batch_dims])
+            ops.Reshape(ops.Range(0, sizes[axis], 1), joined([-1], ones(rank - 1 - axis)))
+            for axis in range(batch_dims)
         ]
         batch = [ops.BroadcastTo(as_type(column, indices.dtype), sizes) for column in batch]
         indices = ops.ConcatV2([*batch, indices], -1)
@@ -92,7 +99,10 @@ def strided_slice(
     name: str | None = None,
 ) -> Tensor:
     """Python's indexing as vectors and bit masks. With `var`, the result can be assigned to."""
-    bounds = begin, end, ops.OnesLike(integers(begin)) if strides is None else strides
+    if strides is None:
+        first = integers(begin)
+        strides = ops.Fill(ops.Shape(first), as_type(1, first.dtype))
+    bounds = begin, end, strides
     masks = {
         "begin_mask": begin_mask,
         "end_mask": end_mask,

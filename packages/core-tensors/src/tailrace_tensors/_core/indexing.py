@@ -11,7 +11,7 @@ import numpy as np
 
 from tailrace_formats import dtypes
 from tailrace_tensors import _ops as ops
-from tailrace_tensors._core.shapes import dimensions
+from tailrace_tensors._core.shapes import inner_shape, joined, outer_shape, size_of
 from tailrace_tensors._overloads import overloadable
 from tailrace_tensors._values.tensors import Tensor, TensorLike, convert_to_tensor
 
@@ -89,9 +89,10 @@ def boolean_mask(tensor: Any, mask: Any, axis: Any = None, name: str = "boolean_
     tensor, mask = convert_to_tensor(tensor), convert_to_tensor(mask)
     if not (rank := mask.shape.rank):
         raise ValueError("A mask needs at least one axis, and a known number of them.")
-    sizes, axis = dimensions(tensor), int(axis or 0)
-    tensor.shape[axis : axis + rank].assert_is_compatible_with(mask.shape)
-    if rank > 1:
-        tensor = ops.Reshape(tensor, [*sizes[:axis], ops.Size(mask), *sizes[axis + rank :]])
+    axis = 0 if axis is None else size_of(axis)
+    if type(axis) is int:
+        tensor.shape[axis : axis + rank].assert_is_compatible_with(mask.shape)
+    sizes = outer_shape(tensor, axis), [ops.Size(mask)], inner_shape(tensor, axis + rank)
+    tensor = ops.Reshape(tensor, joined(*sizes))  # It also makes the gradient dense.
     chosen = ops.Squeeze(ops.Where(ops.Reshape(mask, [-1])), squeeze_dims=(1,))
     return ops.GatherV2(tensor, chosen, axis)

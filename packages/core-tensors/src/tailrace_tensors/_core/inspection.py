@@ -5,6 +5,8 @@ from __future__ import annotations
 import itertools
 from typing import Any
 
+import numpy as np
+
 import tailrace_formats
 from tailrace_formats import dtypes, protos
 from tailrace_tensors import _ops as ops
@@ -74,10 +76,17 @@ def is_symbolic_tensor(tensor: Any) -> bool:
 
 
 def get_static_value(tensor: Any, partial: bool = False) -> Any:
-    """A tensor's value in NumPy, None if it can change, and anything else as it is."""
+    """A tensor's value in NumPy, None if it can change, and anything else as it is.
+
+    With `partial`, a vector of which some elements are known has None for the others.
+    """
     if isinstance(tensor, Tensor):
-        value = tensor._static_value()
-        return None if value is None else value.copy()[()]
+        if (value := tensor._static_value()) is not None:
+            return value.copy()[()]
+        known = getattr(convert_to_tensor(tensor), "known", None)
+        if partial and known and known.value is not None:
+            return np.array(known.value, object).reshape(known.shape)
+        return None
     return None if is_tensor(tensor) else tensor
 
 
@@ -93,7 +102,11 @@ def make_tensor_proto(
         return values
     if verify_shape and allow_broadcast:
         raise ValueError("verify_shape and allow_broadcast exclude each other.")
-    tensor = convert_to_tensor(values, dtype)
+    with context.using(None):
+        return _proto(convert_to_tensor(values, dtype), shape, verify_shape, allow_broadcast)
+
+
+def _proto(tensor: Tensor, shape: Any, verify_shape: bool, allow_broadcast: bool) -> Any:
     if shape is not None and tensor.shape != shape:
         had, wanted = int(size(tensor)), TensorShape(shape).num_elements() or 0
         if verify_shape:
@@ -103,7 +116,6 @@ def make_tensor_proto(
         if 1 < had < wanted and not allow_broadcast:
             positions = ops.Minimum(ops.Range(0, wanted, 1), had - 1)
             tensor = ops.GatherV2(ops.Reshape(tensor, [-1]), positions, 0)
-        with context.using(None):
-            tensor = constant(tensor, shape=shape)
+        tensor = constant(tensor, shape=shape)
     array = tensor.__array__(copy=False)
     return tailrace_formats.make_tensor_proto(array, tensor.dtype)

@@ -8,7 +8,15 @@ from typing import Any
 from tailrace_base.errors import InvalidArgumentError
 from tailrace_formats import dtypes
 from tailrace_tensors import _ops as ops
-from tailrace_tensors._core.shapes import dimensions, positive_axis, static_value
+from tailrace_tensors._core.shapes import (
+    axis_count,
+    axis_of,
+    dimension,
+    joined,
+    positive_axis,
+    span,
+    static_value,
+)
 from tailrace_tensors._operands import as_type, integers
 from tailrace_tensors._overloads import overloadable
 from tailrace_tensors._values.tensors import Tensor, convert_to_tensor
@@ -38,7 +46,7 @@ def transpose(a: Any, perm: Any = None, conjugate: bool = False, name: str = "tr
     """`a` with its axes in the order `perm`, or reversed."""
     a = convert_to_tensor(a)
     op = ops.ConjugateTranspose if conjugate and a.dtype.is_complex else ops.Transpose
-    return op(a, integers([*range(a.ndim)][::-1] if perm is None else perm))
+    return op(a, integers(span(0, axis_count(a))[::-1] if perm is None else perm))
 
 
 @overloadable
@@ -60,7 +68,8 @@ def stack(values: Any, axis: int = 0, name: str = "stack") -> Tensor:
     if not axis:
         return convert_to_tensor(values)
     values = list(values)
-    positive_axis(axis, convert_to_tensor(values[0]).ndim + 1)
+    if (rank := convert_to_tensor(values[0]).ndim) is not None:
+        positive_axis(axis, rank + 1)
     return ops.Pack(values, axis=axis)
 
 
@@ -75,8 +84,10 @@ def unstack(
 ) -> list[Tensor]:
     """The slices along an axis, each without that axis."""
     value = convert_to_tensor(value)
-    if num is None:
+    if num is None and value.ndim is not None:
         num = value.shape[positive_axis(axis, value.ndim)]
+    if num is None:
+        raise ValueError(f"unstack needs `num`, since the shape {value.shape} does not tell it.")
     return ops.Unpack(value, num=num, axis=axis)
 
 
@@ -89,9 +100,11 @@ def split(
     if isinstance(num_or_size_splits, numbers.Integral):
         return ops.Split(axis, value, num_split=num_or_size_splits)
     sizes = integers(num_or_size_splits)
-    if not sizes.ndim:
+    if sizes.ndim == 0:
         raise ValueError("num_or_size_splits must be an int or a vector, but is a scalar tensor.")
-    return ops.SplitV(value, sizes, axis, num_split=len(sizes) if num is None else num)
+    if (num := sizes.shape[0] if num is None else num) is None:
+        raise ValueError("split needs `num`, since the number of sizes is not known.")
+    return ops.SplitV(value, sizes, axis, num_split=num)
 
 
 @overloadable
@@ -103,15 +116,18 @@ def tile(input: Any, multiples: Any, name: str | None = None) -> Tensor:
 def repeat(input: Any, repeats: Any, axis: int | None = None, name: str | None = None) -> Tensor:
     """Each slice along an axis, so many times. With no axis, `input` is flattened first."""
     x, counts = convert_to_tensor(input), as_type(integers(repeats), dtypes.int32)
-    if axis is None or not x.ndim:
+    if axis is None or x.ndim == 0:
         x, axis = ops.Reshape(x, [-1]), 0
-    size = dimensions(x)[positive_axis(axis, x.ndim)]
-    if counts.ndim > 1:
+    size = dimension(x, axis := axis_of(x, axis))
+    if (counts.ndim or 0) > 1:
         raise ValueError(f"repeats must be a scalar or a vector, but has shape {counts.shape}.")
-    if counts.ndim and counts.shape[0] != 1:
-        counts.shape.assert_is_compatible_with([x.shape[axis]])
+    if counts.ndim and counts.shape[0] != 1 and type(size) is int:
+        counts.shape.assert_is_compatible_with([size])
     if (known := static_value(counts)) is not None and (known < 0).any():
         raise InvalidArgumentError(f"repeats must be at least 0, but has {known.min()}.")
+    if counts.shape.num_elements() == 1:  # These ops know the size of their result.
+        count = ops.Reshape(counts, joined())
+        return ops.GatherV2(x, ops.Range(0, size * count, 1) // ops.Maximum(count, 1), axis)
     counts = ops.BroadcastTo(counts, [size])
     positions = ops.Range(0, ops.Sum(counts, 0), 1)
     return ops.GatherV2(x, ops.UpperBound(ops.Cumsum(counts, 0)[None], positions[None])[0], axis)

@@ -6,7 +6,8 @@ from typing import Any
 
 from tailrace_formats import dtypes
 from tailrace_tensors import _ops as ops
-from tailrace_tensors._core.shapes import dimensions, positive_axis
+from tailrace_tensors._core.shapes import axis_of, dimension
+from tailrace_tensors._formulas import along_last_axis
 from tailrace_tensors._operands import as_type
 from tailrace_tensors._values.tensors import Tensor, convert_to_tensor
 
@@ -16,18 +17,16 @@ def _sorted(x: Any, axis: Any, greatest: bool) -> list[Tensor]:
     x = convert_to_tensor(x)
     if not (x.dtype.is_floating or x.dtype.is_integer):
         raise ValueError(f"Only real numbers can be sorted, but got {x.dtype.name}.")
-    order = list(range(x.ndim))
-    axis = positive_axis(int(axis), x.ndim)
-    order[axis], order[-1] = order[-1], order[axis]
-
-    def swap(y: Tensor) -> Tensor:
-        return y if axis == order[axis] else ops.Transpose(y, order)
+    axis = axis_of(x, axis) if x.ndim is not None else axis
 
     def flip(y: Tensor) -> Tensor:  # Unlike negation, ~ reverses the order of every integer.
         return y if greatest else -y if y.dtype.is_floating else ~y
 
-    values, positions = ops.TopKV2(flip(swap(x)), dimensions(x)[axis])
-    return [swap(flip(values)), swap(positions)]
+    def rank_all(y: Tensor) -> Any:
+        return ops.TopKV2(flip(y), dimension(y, -1))
+
+    values, positions = along_last_axis(rank_all, x, axis)
+    return [flip(values), positions]
 
 
 def _descends(direction: str) -> bool:
@@ -65,7 +64,7 @@ def searchsorted(
     if side not in ("left", "right"):
         raise ValueError(f"side must be 'left' or 'right', but is {side!r}.")
     values = convert_to_tensor(values)
-    rows, wanted = (ops.Reshape(x, [-1, dimensions(x)[-1]]) for x in (sorted_sequence, values))
+    rows, wanted = (ops.Reshape(x, [-1, dimension(x, -1)]) for x in (sorted_sequence, values))
     op = ops.LowerBound if side == "left" else ops.UpperBound
     return ops.Reshape(op(rows, wanted, out_type=out_type), ops.Shape(values))
 
@@ -99,7 +98,7 @@ def histogram_fixed_width_bins(
     name: str | None = None,
 ) -> Tensor:
     """The bin of `histogram_fixed_width` that each value falls in."""
-    low, high = convert_to_tensor(value_range)
+    low, high = ops.Unpack(value_range, num=2)
     nbins = convert_to_tensor(nbins, dtypes.int32)
     ops.Assert(nbins > 0, ["nbins must be positive, but is", nbins])
     share = (convert_to_tensor(values) - low) / (high - low)

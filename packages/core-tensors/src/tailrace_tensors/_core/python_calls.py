@@ -1,80 +1,43 @@
-"""Ops that go back to Python: to print, or to call a function. `print` here is TensorFlow's."""
+"""Calls of Python functions: eagerly at once, and in a graph each time that their node runs."""
 
 from __future__ import annotations
 
-import builtins
+import contextlib
 import functools
-import logging
-import pprint
-import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from tailrace_base import errors
 from tailrace_formats import dtypes
-from tailrace_tensors import _ops as ops
 from tailrace_tensors import nest
-from tailrace_tensors._values.ragged import RaggedTensor
-from tailrace_tensors._values.sparse import SparseTensor
-from tailrace_tensors._values.specs import CompositeTensor
-from tailrace_tensors._values.tensors import Operand, Tensor, convert_to_tensor
+from tailrace_tensors._context import context
+from tailrace_tensors._dispatch import add_node
+from tailrace_tensors._runtime.callbacks import Callback
+from tailrace_tensors._values.specs import CompositeTensor, TensorSpec, TypeSpec
+from tailrace_tensors._values.tensors import Tensor, convert_to_tensor
 
-# What an error within `py_function` becomes. Any other is an UnknownError.
+# What an error within the function becomes. Any other is an UnknownError.
 _ERRORS: dict[Any, type[errors.OpError]] = {
     (ValueError, TypeError): errors.InvalidArgumentError,
     StopIteration: errors.OutOfRangeError,
     MemoryError: errors.ResourceExhaustedError,
     NotImplementedError: errors.UnimplementedError,
 }
+_flat = functools.partial(nest.flatten, expand_composites=True)
+_packed = functools.partial(nest.pack_sequence_as, expand_composites=True)
 
 
-class _Verbatim(str):
-    def __repr__(self) -> str:
-        return self
-
-
-def _text(item: Any, summarize: int) -> str:
-    def shown(x: Any) -> Any:
-        if isinstance(x, SparseTensor):
-            indices, values, shape = map(shown, (x.indices, x.values, x.dense_shape))
-            return _Verbatim(f"'SparseTensor(indices={indices}, values={values}, shape={shape})'")
-        if isinstance(x, RaggedTensor):
-            return x.to_list()
-        if not isinstance(x, Operand):
-            return x
-        text = ops.StringFormat([x], template="%s", summarize=summarize).numpy()
-        return _Verbatim(text.decode(errors="backslashreplace"))
-
-    return item if isinstance(item, str) else pprint.pformat(nest.map_structure(shown, item))
-
-
-def print(*inputs: Any, **kwargs: Any) -> None:
-    """Write tensors and other values to `output_stream`, by default standard error.
-
-    It also takes `sep`, `end` and `summarize`: the elements to show at each end of an axis, or -1.
-    """
-    if unknown := kwargs.keys() - {"output_stream", "summarize", "sep", "end", "name"}:
-        raise ValueError(f"print has no argument {min(unknown)!r}.")
-    stream, summarize = kwargs.get("output_stream", sys.stderr), kwargs.get("summarize", 3)
-    match inputs:
-        case [Tensor(dtype=dtypes.string, ndim=0) as alone]:  # Only then has a string no quotes.
-            inputs = (alone.numpy().decode(errors="backslashreplace"),)
-    text = kwargs.get("sep", " ").join(_text(item, summarize) for item in inputs)
-    text += kwargs.get("end", "\n")
-    if isinstance(stream, str) and stream.startswith("file://"):
-        with open(stream.removeprefix("file://"), "a", encoding="utf-8") as file:
-            file.write(text)
-    elif hasattr(stream, "write"):
-        builtins.print(text, end="", file=stream, flush=True)
-    else:
-        raise ValueError(f"output_stream must be a stream or 'file://PATH', but is {stream!r}.")
-
-
-def get_logger() -> logging.Logger:
-    """The logger that programs written for TensorFlow configure and write to."""
-    return logging.getLogger("tensorflow")
+@contextlib.contextmanager
+def _as_op_errors() -> Iterator[None]:
+    try:
+        yield
+    except errors.OpError:
+        raise
+    except Exception as error:
+        kinds = (kind for causes, kind in _ERRORS.items() if isinstance(error, causes))
+        raise next(kinds, errors.UnknownError)(f"{type(error).__name__}: {error}") from error
 
 
 def _now_or_decorator(call: Callable[..., Any], func: Any, inp: Any, Tout: Any) -> Any:
@@ -90,33 +53,62 @@ def _now_or_decorator(call: Callable[..., Any], func: Any, inp: Any, Tout: Any) 
     return call(func, inp)
 
 
+def _listed(value: Any) -> list[Any]:
+    return list(value) if isinstance(value, (list, tuple)) else [] if value is None else [value]
+
+
 def _tensor(x: Any, dtype: Any = None) -> Any:
     return x if isinstance(x, CompositeTensor) else convert_to_tensor(x, dtype)
+
+
+def _specs(Tout: Any) -> list[Any]:
+    return [t if isinstance(t, TypeSpec) else TensorSpec(None, t) for t in _listed(Tout)]
+
+
+def _add_call(op: str, function: Callable[..., Any], inputs: list[Any], Tout: Any) -> Any:
+    """A node's results, or the node if it has none. `function` takes and gives lists."""
+    flat, specs = _flat(inputs), _specs(Tout)
+    given = [getattr(x, "_type_spec", None) or TensorSpec(None, x.dtype) for x in inputs]
+
+    def run(tensors: Sequence[Tensor]) -> list[Tensor]:
+        with _as_op_errors():
+            return _flat(function(_packed(given, tensors)))
+
+    types = {"Tin": tuple(x._dtype for x in flat), "Tout": tuple(y.dtype for y in _flat(specs))}
+    node = add_node(op, flat, {"token": Callback(run), **types})
+    results = _packed(specs, node.outputs)
+    return node if not results else results if isinstance(Tout, (list, tuple)) else results[0]
 
 
 def py_function(
     func: Any = None, inp: Any = None, Tout: Any = None, name: str | None = None
 ) -> Any:
-    """Call a Python function on tensors, for results of the types `Tout`. It is a decorator too."""
-    is_list = isinstance(Tout, (list, tuple))
-    types = [getattr(t, "dtype", t) for t in (Tout if is_list else [Tout])]
+    """Call a Python function on tensors, for results of the types `Tout`. It is a decorator too.
 
-    def call(func: Any, inputs: Any) -> Any:
-        arguments = [_tensor(x) for x in inputs]
-        try:
-            result = func(*arguments)
-            results = result if isinstance(result, (list, tuple)) else [result]
-            if result is None or not types:
-                return [] if is_list else None
-            tensors = [_tensor(*pair) for pair in zip(results, types, strict=True)]
-        except errors.OpError:
-            raise
-        except Exception as error:
-            kinds = (kind for causes, kind in _ERRORS.items() if isinstance(error, causes))
-            raise next(kinds, errors.UnknownError)(f"{type(error).__name__}: {error}") from error
-        return tensors if is_list else tensors[0]
+    The function runs eagerly even within a graph, and gradients pass through its ops.
+    """
+
+    def call(func: Any, inp: Any) -> Any:
+        inputs, types = list(map(_tensor, inp)), [spec.dtype for spec in _specs(Tout)]
+
+        def run(arguments: list[Any]) -> list[Any]:
+            results = _listed(func(*arguments))
+            pairs = zip(results, types, strict=True) if results and types else ()
+            return [_tensor(*pair) for pair in pairs]
+
+        if context.graph is not None:
+            return _add_call("EagerPyFunc", run, inputs, Tout)
+        with _as_op_errors():
+            results = run(inputs)
+        return results if isinstance(Tout, (list, tuple)) else next(iter(results), None)
 
     return _now_or_decorator(call, func, inp, Tout)
+
+
+def _of_array(value: Any) -> Tensor:
+    """A result as NumPy types it, which makes 64 bits of Python's numbers."""
+    array = np.asarray(value)
+    return convert_to_tensor(value, dtypes.string if array.dtype.kind in "OSU" else array.dtype)
 
 
 def numpy_function(
@@ -126,10 +118,19 @@ def numpy_function(
     stateful: bool = True,
     name: str | None = None,
 ) -> Any:
-    """Call a Python function on arrays, and make tensors of its results. It is a decorator too."""
+    """Call a Python function on arrays, and make tensors of its results. It is a decorator too.
 
-    def call(func: Any, inputs: Any) -> Any:
-        leaves = nest.flatten(func(*map(np.array, inputs)))
+    A graph may drop or merge the calls of a function that is not `stateful`.
+    """
+
+    def call(func: Any, inp: Any) -> Any:
+        def run(tensors: list[Tensor]) -> list[Tensor]:
+            return list(map(_of_array, _listed(func(*(x.numpy() for x in tensors)))))
+
+        if context.graph is not None:
+            op = "PyFunc" if stateful else "PyFuncStateless"
+            return _add_call(op, run, list(map(convert_to_tensor, inp)), Tout)
+        leaves = nest.flatten(func(*map(np.array, inp)))
         results = [x if x is None else convert_to_tensor(x) for x in leaves]
         return results[0] if len(results) == 1 else results
 

@@ -7,6 +7,7 @@ from typing import Any
 from tailrace_formats import dtypes
 from tailrace_tensors import _ops as ops
 from tailrace_tensors import nest
+from tailrace_tensors._core.shapes import shaped
 from tailrace_tensors._values.specs import CompositeTensor
 from tailrace_tensors._values.tensors import Tensor, convert_to_tensor
 
@@ -59,7 +60,7 @@ def truncatemod(x: Any, y: Any, name: str | None = None) -> Tensor:
 
 def fingerprint(data: Any, method: str = "farmhash64", name: str | None = None) -> Tensor:
     """Eight bytes of hash for each row."""
-    return ops.Fingerprint(data, method)
+    return shaped(ops.Fingerprint(data, method), [None, 8])
 
 
 def timestamp(name: str | None = None) -> Tensor:

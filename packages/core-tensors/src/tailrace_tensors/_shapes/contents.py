@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from tailrace_formats import dtypes
-from tailrace_tensors._shapes.partial import MAX_VALUES, UNKNOWN, Partial, Unknowable
+from tailrace_tensors._shapes.partial import MAX_VALUES, UNKNOWN, Dims, Partial, Unknowable
 from tailrace_tensors._shapes.slices import python_index
 
 _TYPE_ATTRS = ("T", "Tidx", "Tparams", "SrcT", "DstT")
@@ -25,6 +25,10 @@ def _axes(array: Any) -> tuple[int, ...]:
 
 def _where_known(pick: Callable[..., Any], x: Any, y: Any) -> Any:
     return np.frompyfunc(lambda *pair: UNKNOWN if UNKNOWN in pair else pick(pair), 2, 1)(x, y)
+
+
+def _extreme(pick: Callable[..., Any], x: Any, axes: Any) -> Any:
+    return UNKNOWN if UNKNOWN in list(x.flat) else pick(x, _axes(axes))
 
 
 def _slice(attrs: Mapping[str, Any], x: Any, begin: Any, size: Any) -> Any:
@@ -41,6 +45,10 @@ def _gather(attrs: Mapping[str, Any], x: Any, indices: Any, axis: Any) -> Any:
     return x.take(_axes(indices), int(axis.item()))
 
 
+def _broadcast(attrs: Mapping[str, Any], x: Any, y: Any) -> Any:
+    return list(Dims(x) | Dims(y))
+
+
 # Each takes the attributes and the inputs, and gives the elements of all the outputs in order.
 _FOLDS: dict[str, Callable[..., Any]] = {
     **dict.fromkeys(["Cast", "ExpandDims", "Reshape", "Squeeze"], lambda _, x, *rest: x),
@@ -52,6 +60,9 @@ _FOLDS: dict[str, Callable[..., Any]] = {
     "Neg": lambda _, x: -x,
     "Minimum": lambda _, x, y: _where_known(min, x, y),
     "Maximum": lambda _, x, y: _where_known(max, x, y),
+    "Max": lambda _, x, axes: _extreme(np.max, x, axes),
+    "Min": lambda _, x, axes: _extreme(np.min, x, axes),
+    "BroadcastTo": lambda _, x, dims: np.broadcast_to(x, _axes(dims)),
     "Sum": lambda _, x, axes: x.sum(_axes(axes)),
     "Prod": lambda _, x, axes: x.prod(_axes(axes)),
     "Range": lambda _, *bounds: range(*(bound.item() for bound in bounds)),
@@ -60,6 +71,8 @@ _FOLDS: dict[str, Callable[..., Any]] = {
     "Unpack": lambda attrs, x: np.moveaxis(x, attrs["axis"], 0),
     "Concat": lambda _, axis, *xs: np.concatenate(xs, axis.item()),
     "ConcatV2": lambda _, *xs: np.concatenate(xs[:-1], xs[-1].item()),
+    "BroadcastArgs": _broadcast,
+    "ReverseV2": lambda _, x, axes: np.flip(x, _axes(axes)),
     "Transpose": lambda _, x, perm: x.transpose(_axes(perm)),
     "Slice": _slice,
     "StridedSlice": _strided_slice,
@@ -80,6 +93,8 @@ def follow(
     op: str, attrs: Mapping[str, Any], inputs: Sequence[Partial], outputs: list[Partial]
 ) -> list[Partial]:
     """The outputs, with as much of their contents as follows from the inputs'."""
+    if op == "Pack":  # An input of unknown rank has the shape of the others.
+        inputs = [x._replace(shape=outputs[0].dims.splice(attrs["axis"]).shape) for x in inputs]
     if (
         op in _FOLDS
         and any(x.value is not None for x in inputs)

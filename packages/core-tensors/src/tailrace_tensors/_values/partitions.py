@@ -11,7 +11,7 @@ from typing import Any
 from tailrace_formats import DType, dtypes
 from tailrace_tensors import _ops as ops
 from tailrace_tensors._assertions import ensure
-from tailrace_tensors._core.shapes import dimensions, static_value
+from tailrace_tensors._core.shapes import dimension, shaped, static_value
 from tailrace_tensors._operands import as_type
 from tailrace_tensors._values.tensors import Tensor, convert_to_tensor
 
@@ -33,7 +33,7 @@ def _integers(value: Any, name: str, dtype: Any, hint: Any, rank: int = 1) -> Te
         raise ValueError(f"{name} must be int32 or int64, but is {tensor.dtype.name}.")
     if tensor.shape.rank not in (rank, None):
         raise ValueError(f"{name} must have rank {rank}, but has the shape {tensor.shape}.")
-    return tensor
+    return shaped(tensor, [None] * rank)
 
 
 def _static_int(value: Any) -> int | None:
@@ -178,7 +178,7 @@ class RowPartition:
 
     def nrows(self) -> Tensor:
         """The number of rows."""
-        return as_type(dimensions(self._splits)[0] - 1, self.dtype)
+        return as_type(dimension(self._splits, 0) - 1, self.dtype)
 
     def nvals(self) -> Tensor:
         """The number of values."""

@@ -17,7 +17,7 @@ import numpy as np
 from tailrace_base import errors
 from tailrace_formats import DType, dtypes
 from tailrace_tensors import _ops as ops
-from tailrace_tensors._core.shapes import dimensions, positive_axis, static_value
+from tailrace_tensors._core.shapes import dimensions, positive_axis, shaped, static_value
 from tailrace_tensors._operands import as_type
 from tailrace_tensors._values.partitions import RowPartition, largest
 from tailrace_tensors._values.ragged_factories import Partitioned, as_values, row_count
@@ -138,7 +138,7 @@ class RaggedTensor(Partitioned):
 
     def row_lengths(self, axis: int = 1, name: str | None = None) -> Any:
         """The length of each row along an axis, in the shape of the axes before it."""
-        axis = positive_axis(axis, len(self.shape))
+        axis = axis if axis in (0, 1) else positive_axis(axis, len(self.shape))
         if axis < 2:
             return self._row_partition.row_lengths() if axis else self.nrows()
         if isinstance(self._values, RaggedTensor):
@@ -357,8 +357,12 @@ class RaggedTensorSpec(ShapedSpec):
 
     def _from_components(self, components: Sequence[Tensor]) -> Any:
         value: Any = components[0]
+        if self._ragged_rank:
+            rows = self.shape[0]
+            shaped(convert_to_tensor(value), self._component_specs[0].shape)
+            shaped(convert_to_tensor(components[1]), [None if rows is None else rows + 1])
         for axis in range(len(components) - 1, 0, -1):
-            splits, size = convert_to_tensor(components[axis]), self.shape[axis]
+            splits, size = shaped(convert_to_tensor(components[axis]), [None]), self.shape[axis]
             uniform = None if size is None else as_type(size, splits.dtype)
             value = RaggedTensor._cut(value, RowPartition(splits, uniform_row_length=uniform))
         return value

@@ -5,13 +5,17 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, Self
 
-import numpy as np
-
 from tailrace_base import errors
 from tailrace_formats import DType, dtypes
 from tailrace_tensors import _ops as ops
 from tailrace_tensors._assertions import ensure
-from tailrace_tensors._core.shapes import dimensions
+from tailrace_tensors._core.shapes import (
+    axis_count,
+    dimension,
+    inner_shape,
+    joined,
+    span,
+)
 from tailrace_tensors._operands import as_type
 from tailrace_tensors._values.partitions import RowPartition, count_to
 from tailrace_tensors._values.sparse import SparseTensor
@@ -27,10 +31,10 @@ def as_values(value: Any) -> Any:
 def row_count(value: Any) -> Any:
     """The size of a dense or ragged tensor's first axis: an int if it is known."""
     if isinstance(value, Partitioned):
-        return dimensions(value._row_partition.row_splits())[0] - 1
+        return dimension(value._row_partition.row_splits(), 0) - 1
     if value.shape.rank == 0:
         raise errors.InvalidArgumentError("A scalar has no rows: rank 1 or more is needed.")
-    return dimensions(value)[0]
+    return dimension(value, 0)
 
 
 def _hint(values: Any) -> DType | None:
@@ -175,9 +179,9 @@ class Partitioned(CompositeTensor):
         tensor, dtype = convert_to_tensor(tensor), dtypes.as_dtype(row_splits_dtype)
         if lengths is not None and padding is not None:
             raise ValueError("Give lengths or padding, not both.")
-        if ragged_rank < 1 or len(tensor.shape) <= ragged_rank:
+        if ragged_rank < 1 or tensor.ndim in range(ragged_rank + 1):
             raise ValueError(f"A tensor of shape {tensor.shape} has no ragged_rank {ragged_rank}.")
-        if isinstance(lengths, (list, tuple)) and lengths and np.ndim(lengths[0]):
+        if isinstance(lengths, (list, tuple)) and lengths and convert_to_tensor(lengths[0]).ndim:
             if ragged_rank not in (1, len(lengths)):
                 raise ValueError(
                     f"ragged_rank must be {len(lengths)}, as there are that many lengths."
@@ -187,8 +191,8 @@ class Partitioned(CompositeTensor):
                 return outer
             inner = cls.from_tensor(outer._values, lengths[1:], row_splits_dtype=dtype)
             return cls._cut(inner, outer._row_partition)
-        height, width, *rest = dimensions(tensor)
-        values = ops.Reshape(tensor, [height * width, *rest])
+        height, width = dimension(tensor, 0), dimension(tensor, 1)
+        values = ops.Reshape(tensor, joined([height * width], inner_shape(tensor, 2)))
         if ragged_rank > 1:
             values = cls.from_tensor(values, lengths, padding, ragged_rank - 1, None, dtype)
         if ragged_rank > 1 or (lengths is None and padding is None):
@@ -196,7 +200,7 @@ class Partitioned(CompositeTensor):
         columns = count_to(width, dtype)
         if padding is not None:
             differs = ops.NotEqual(tensor, convert_to_tensor(padding, tensor.dtype))
-            is_kept = ops.Any(differs, list(range(2, 2 + len(rest)))) if rest else differs
+            is_kept = ops.Any(differs, joined(span(2, axis_count(tensor))))
             lengths = ops.Max(as_type(is_kept, dtype) * (columns + 1), 1)
         lengths = ops.Minimum(ops.Maximum(as_type(lengths, dtype), 0), as_type(width, dtype))
         if not lengths.shape.is_compatible_with(tensor.shape[:1]):

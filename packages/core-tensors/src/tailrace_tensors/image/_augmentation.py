@@ -10,6 +10,7 @@ from tailrace_formats import dtypes
 from tailrace_tensors import _ops as ops
 from tailrace_tensors import random
 from tailrace_tensors._assertions import require
+from tailrace_tensors._core.shapes import axis_count, joined, outer_shape, shaped
 from tailrace_tensors._values.tensors import Tensor, convert_to_tensor
 from tailrace_tensors.image import _colour
 from tailrace_tensors.image._pixels import as_images
@@ -71,8 +72,9 @@ def _quality(image: Any, lower: Any, upper: Any, uniform: Sampler) -> Tensor:
 def _flip(image: Any, axis: int, uniform: Sampler) -> Tensor:
     image = as_images(image)
     # TensorFlow flips one image on a low draw, but the images of a batch on a high one.
-    flips = uniform(ops.Shape(image)[:1]) > 0.5 if image.shape.rank == 4 else uniform([]) < 0.5
-    return ops.Select(flips, ops.ReverseV2(image, [axis]), image)
+    draws = uniform(joined(outer_shape(image, -3)))
+    flips = ops.SelectV2(axis_count(image) > 3, draws > 0.5, draws < 0.5)[..., None, None, None]
+    return shaped(ops.SelectV2(flips, ops.ReverseV2(image, [axis]), image), image.shape)
 
 
 def _crop(value: Any, size: Any, uniform: Sampler) -> Tensor:

@@ -7,7 +7,8 @@ from typing import Any
 
 from tailrace_formats import dtypes
 from tailrace_tensors import _ops as ops
-from tailrace_tensors._core.shapes import dimensions
+from tailrace_tensors._core.mapping import map_fn
+from tailrace_tensors._core.shapes import dimension, joined, outer_shape, size_of
 from tailrace_tensors._operands import as_type
 from tailrace_tensors._values.tensors import Tensor, convert_to_tensor
 
@@ -83,22 +84,25 @@ def non_max_suppression_padded(
 ) -> tuple[Tensor, Tensor]:
     """The chosen indices, padded with zeros if asked, and their count. There may be batch axes."""
     boxes, scores = as_type(boxes, dtypes.float32), as_type(scores, dtypes.float32)
-    *batch, count, _ = dimensions(boxes)
-    if batch and not pad_to_max_output_size:
+    batch, count = joined(outer_shape(boxes, -2)), dimension(boxes, -2)
+    if boxes.ndim not in (2, None) and not pad_to_max_output_size:
         raise ValueError("Batches of boxes need pad_to_max_output_size=True.")
     # Here a box with no positive coordinate is padding, and an overlap at the threshold suppresses.
     scores = ops.SelectV2(ops.Any(boxes > 0, -1), scores, -math.inf)
     limits = ops.NextAfter(convert_to_tensor(iou_threshold, dtypes.float32), 0), score_threshold
-    size = math.prod(batch)
+    size = ops.Prod(batch, 0)
     groups = ops.Reshape(boxes, [size, count, 4]), ops.Reshape(scores, [size, count])
-    results = [
-        ops.NonMaxSuppressionV4(
-            *group, max_output_size, *limits, pad_to_max_output_size=pad_to_max_output_size
-        )
-        for group in zip(*groups)
-    ]
-    indices, counts = (ops.Pack(parts) for parts in zip(*results))
-    return ops.Reshape(indices, [*batch, -1]), ops.Reshape(counts, ops.Shape(scores)[:-1])
+
+    def choose(group: tuple[Tensor, Tensor]) -> Any:
+        padded = {"pad_to_max_output_size": pad_to_max_output_size}
+        return tuple(ops.NonMaxSuppressionV4(*group, max_output_size, *limits, **padded))
+
+    if boxes.ndim == 2 or not pad_to_max_output_size:
+        return choose((boxes, scores))
+    indices, counts = map_fn(choose, groups, fn_output_signature=(dtypes.int32,) * 2)
+    return ops.Reshape(indices, joined(batch, [size_of(max_output_size)])), ops.Reshape(
+        counts, batch
+    )
 
 
 def combined_non_max_suppression(

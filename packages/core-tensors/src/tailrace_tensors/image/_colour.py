@@ -7,6 +7,8 @@ from typing import Any
 
 from tailrace_formats import dtypes
 from tailrace_tensors import _ops as ops
+from tailrace_tensors._assertions import ensure
+from tailrace_tensors._core.shapes import computed, dimension, shaped
 from tailrace_tensors._operands import as_type
 from tailrace_tensors._overloads import overloadable
 from tailrace_tensors._values.tensors import Tensor, convert_to_tensor
@@ -61,7 +63,8 @@ def grayscale_to_rgb(images: Any, name: str | None = None) -> Tensor:
     images = convert_to_tensor(images)
     if images.shape.rank in (0, 1) or images.shape[-1] not in (1, None):
         raise ValueError(f"Grey images must have one channel, but the shape is {images.shape}.")
-    return ops.ConcatV2([images] * 3, -1)
+    ensure(computed(ops.Equal, dimension(images, -1), 1), "Grey images must have one channel.")
+    return shaped(ops.ConcatV2([images] * 3, -1), images.shape[:-1].concatenate([3]))
 
 
 def rgb_to_hsv(images: Any, name: str | None = None) -> Tensor:

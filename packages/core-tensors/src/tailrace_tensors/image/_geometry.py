@@ -7,10 +7,18 @@ from typing import Any
 from tailrace_formats import dtypes
 from tailrace_tensors import _ops as ops
 from tailrace_tensors._assertions import require
-from tailrace_tensors._core.shapes import dimensions
-from tailrace_tensors._operands import as_type
+from tailrace_tensors._core.shapes import (
+    axis_count,
+    computed,
+    dimensions,
+    joined,
+    shaped,
+    size_of,
+    span,
+)
+from tailrace_tensors._operands import as_type, operand
 from tailrace_tensors._values.tensors import Tensor, TensorLike, convert_to_tensor
-from tailrace_tensors.image._pixels import as_images
+from tailrace_tensors.image._pixels import as_images, ranked_images
 
 __all__ = [
     "central_crop",
@@ -41,21 +49,26 @@ def flip_up_down(image: Any) -> Tensor:
     return ops.ReverseV2(as_images(image), [-3])
 
 
+def _swapped(image: Tensor, times: Any) -> Tensor:
+    """An image with its rows and columns swapped once, or not at all."""
+    rows = axis_count(image) - 3
+    return ops.Transpose(image, joined(span(0, rows), [rows + times, rows + 1 - times, rows + 2]))
+
+
 def transpose(image: Any, name: str | None = None) -> Tensor:
     """Swap rows and columns."""
-    image = as_images(image)
-    return ops.Transpose(image, [0, 2, 1, 3] if image.shape.rank == 4 else [1, 0, 2])
+    return _swapped(as_images(image), 1)
 
 
 def rot90(image: Any, k: Any = 1, name: str | None = None) -> Tensor:
     """Make `k` quarter turns anticlockwise."""
-    image, k = as_images(image), convert_to_tensor(k, dtypes.int32) % 4
+    image, k = as_images(image), convert_to_tensor(k, dtypes.int32)
     k.shape.assert_is_compatible_with([])
     # The axes are computed, so that `k` need not be known while a graph is built.
-    rows = 1 if image.shape.rank == 4 else 0
-    reversed_axes = ops.Where(ops.Pack([k >= 2, (k >= 1) & (k <= 2)]))[:, 0] + rows
-    order = [*range(rows), rows + k % 2, rows + 1 - k % 2, rows + 2]
-    return ops.Transpose(ops.ReverseV2(image, reversed_axes), ops.Pack(order))
+    k = size_of(k) % 4
+    reversed_axes = ops.Where(ops.Pack([k >= 2, (k >= 1) & (k <= 2)]))[:, 0] - 3
+    turned = _swapped(shaped(ops.ReverseV2(image, reversed_axes), image.shape), k % 2)
+    return shaped(turned, image.shape[:-3].concatenate([None, None, image.shape[-1]]))
 
 
 def _margins(inner: tuple[Any, Any], outer: tuple[Any, Any], offsets: tuple[Any, Any]) -> Any:
@@ -68,30 +81,37 @@ def _margins(inner: tuple[Any, Any], outer: tuple[Any, Any], offsets: tuple[Any,
     return margins
 
 
+def _sized(result: Tensor, like: Tensor, height: Any, width: Any) -> Tensor:
+    sizes = [size if type(size) is int else None for size in map(size_of, (height, width))]
+    return shaped(result, [*like.shape[:-3], *sizes, like.shape[-1]])
+
+
 def crop_to_bounding_box(
     image: Any, offset_height: Any, offset_width: Any, target_height: Any, target_width: Any
 ) -> Tensor:
     """The part of each image that starts at the offsets and has the target size."""
-    image = as_images(image)
+    image = ranked_images(image)
     *batch, height, width, _ = dimensions(image)
     _margins((target_height, target_width), (height, width), (offset_height, offset_width))
     begin = [0] * len(batch) + [offset_height, offset_width, 0]
-    return ops.Slice(image, begin, [-1] * len(batch) + [target_height, target_width, -1])
+    result = ops.Slice(image, begin, [-1] * len(batch) + [target_height, target_width, -1])
+    return _sized(result, image, target_height, target_width)
 
 
 def pad_to_bounding_box(
     image: Any, offset_height: Any, offset_width: Any, target_height: Any, target_width: Any
 ) -> Tensor:
     """Put each image at the offsets, in a field of zeros of the target size."""
-    image = as_images(image)
+    image = ranked_images(image)
     *batch, height, width, _ = dimensions(image)
     pads = _margins((height, width), (target_height, target_width), (offset_height, offset_width))
-    return ops.Pad(image, [[0, 0]] * len(batch) + pads + [[0, 0]])
+    result = ops.Pad(image, [[0, 0]] * len(batch) + pads + [[0, 0]])
+    return _sized(result, image, target_height, target_width)
 
 
 def resize_with_crop_or_pad(image: Any, target_height: Any, target_width: Any) -> Tensor:
     """Reach a size by cropping or padding evenly around the centre."""
-    image, targets = as_images(image), (target_height, target_width)
+    image, targets = ranked_images(image), (target_height, target_width)
     excess = [size - target for size, target in zip(dimensions(image)[-3:], targets)]
     starts = [at_least_zero(n // 2) for n in excess]
     kept = [target - at_least_zero(-n) for target, n in zip(targets, excess)]
@@ -102,17 +122,16 @@ def resize_with_crop_or_pad(image: Any, target_height: Any, target_width: Any) -
 
 def central_crop(image: Any, central_fraction: Any) -> Tensor:
     """The middle of each image, with this share of its height and of its width."""
-    image = as_images(image)
+    image = ranked_images(image)
     require((central_fraction > 0) & (central_fraction <= 1), "central_fraction must be in (0, 1].")
 
-    def margin(size: Any) -> Any:
-        if isinstance(size, int) and not isinstance(central_fraction, TensorLike):
-            return int((size - size * central_fraction) / 2)
-        size, share = (as_type(x, dtypes.float64) for x in (size, central_fraction))
+    def margin(size: Tensor, share: Tensor) -> Tensor:
+        size, share = as_type(size, dtypes.float64), as_type(share, dtypes.float64)
         return as_type((size - size * share) / 2, dtypes.int32)
 
+    share = operand(central_fraction, dtypes.float64 if type(central_fraction) is float else None)
     height, width, _ = dimensions(image)[-3:]
-    top, left = margin(height), margin(width)
+    top, left = (size_of(computed(margin, size, share)) for size in (height, width))
     return crop_to_bounding_box(image, top, left, height - 2 * top, width - 2 * left)
 
 

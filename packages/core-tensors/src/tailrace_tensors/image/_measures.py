@@ -11,7 +11,7 @@ import numpy as np
 from tailrace_formats import dtypes
 from tailrace_tensors import _ops as ops
 from tailrace_tensors._assertions import require
-from tailrace_tensors._core.shapes import dimensions
+from tailrace_tensors._core.shapes import dimension, dimensions, inner_shape, joined, outer_shape
 from tailrace_tensors._operands import as_type
 from tailrace_tensors._values.tensors import Tensor
 from tailrace_tensors.image._pixels import as_images, convert_image_dtype
@@ -67,9 +67,8 @@ def psnr(a: Any, b: Any, max_val: Any, name: str | None = None) -> Tensor:
 
 def _flat_batch(function: Any, images: Tensor) -> Tensor:
     """Apply a function of one batch axis to images with any number of them."""
-    sizes = dimensions(images)
-    result = function(ops.Reshape(images, [-1, *sizes[-3:]]))
-    return ops.Reshape(result, [*sizes[:-3], *dimensions(result)[1:]])
+    result = function(ops.Reshape(images, [-1, *(dimension(images, i) for i in (-3, -2, -1))]))
+    return ops.Reshape(result, joined(outer_shape(images, -3), inner_shape(result, 1)))
 
 
 def _likeness(

@@ -10,6 +10,8 @@ from typing import Any
 
 from tailrace_formats import dtypes
 from tailrace_tensors import _ops as ops
+from tailrace_tensors._assertions import ensure
+from tailrace_tensors._core.shapes import shaped
 from tailrace_tensors._operands import as_type
 from tailrace_tensors._overloads import overloadable
 from tailrace_tensors._values.tensors import Tensor, convert_to_tensor
@@ -28,12 +30,20 @@ def as_images(images: Any, ranks: tuple[int, ...] = (3, 4)) -> Tensor:
             f"Images need {wanted} axes, ending in [height, width, channels], but the shape is "
             f"{images.shape}."
         )
-    return images
+    if rank is None:
+        ensure(ops.Rank(images) >= 3, "Images need at least 3 axes: [height, width, channels].")
+    return shaped(images, [None] * ranks[0]) if len(ranks) == 1 else images
+
+
+def ranked_images(images: Any) -> Tensor:
+    """`as_images`, where a tensor of unknown rank counts as one image, as in TensorFlow."""
+    images = as_images(images)
+    return ops.EnsureShape(images, shape=[None] * 3) if images.ndim is None else images
 
 
 def on_batch(function: Callable[[Tensor], Tensor], images: Any) -> Tensor:
     """Apply a function of a batch of images to a batch, or to a single image."""
-    images = as_images(images)
+    images = ranked_images(images)
     if images.shape.rank == 4:
         return function(images)
     return ops.Squeeze(function(ops.ExpandDims(images, 0)), squeeze_dims=(0,))

@@ -7,12 +7,13 @@ from typing import Any
 from tailrace_formats import dtypes
 from tailrace_tensors import _ops as ops
 from tailrace_tensors._assertions import require
-from tailrace_tensors._core.shapes import dimensions
+from tailrace_tensors._core.mapping import map_fn
+from tailrace_tensors._core.shapes import computed, dimensions
 from tailrace_tensors._operands import as_type
 from tailrace_tensors._values.ragged import RaggedTensor
 from tailrace_tensors._values.tensors import Tensor, convert_to_tensor
 from tailrace_tensors.image._geometry import at_least_zero, pad_to_bounding_box
-from tailrace_tensors.image._pixels import as_images, on_batch
+from tailrace_tensors.image._pixels import as_images, on_batch, ranked_images
 
 __all__ = ["ResizeMethod", "crop_and_resize", "resize", "resize_with_pad"]
 
@@ -42,6 +43,11 @@ def _plane(images: Tensor) -> Tensor:
     return _floats(ops.Shape(images)[-3:-1])
 
 
+def _fitted(plane: Tensor, size: Tensor) -> Tensor:
+    plane = _floats(plane)
+    return as_type(ops.Round(ops.Min(_floats(size) / plane, 0) * plane), dtypes.int32)
+
+
 def _resample(images: Tensor, size: Tensor, method: str, antialias: bool) -> Tensor:
     if method == "area":
         return ops.ResizeArea(images, size)
@@ -67,14 +73,18 @@ def resize(
     if method not in _METHODS:
         raise ValueError(f"method must be one of {', '.join(_METHODS)}, but is {method!r}.")
     if isinstance(images, RaggedTensor):
-        each = (image.to_tensor() if isinstance(image, RaggedTensor) else image for image in images)
-        return ops.Pack([resize(x, size, method, preserve_aspect_ratio, antialias) for x in each])
+
+        def each(image: Any) -> Tensor:
+            image = image.to_tensor() if isinstance(image, RaggedTensor) else image
+            return resize(image, size, method, preserve_aspect_ratio, antialias)
+
+        dtype = images.dtype if method == "nearest" else dtypes.float32
+        return map_fn(each, images, fn_output_signature=dtype)
     images, size = as_images(images), convert_to_tensor(size, dtype_hint=dtypes.int32)
     if size.dtype is not dtypes.int32 or not size.shape.is_compatible_with([2]):
         raise ValueError(f"size must be an int32 height and width, but is {size!r}.")
     if preserve_aspect_ratio:
-        plane = _plane(images)
-        size = as_type(ops.Round(ops.Min(_floats(size) / plane, 0) * plane), dtypes.int32)
+        size = computed(_fitted, ops.Shape(images)[-3:-1], size)
     return on_batch(lambda batch: _resample(batch, size, method, antialias), images)
 
 
@@ -86,7 +96,7 @@ def resize_with_pad(
     antialias: bool = False,
 ) -> Tensor:
     """Resample to fit inside a size without distortion, and centre the result on zeros."""
-    image = as_images(image)
+    image = ranked_images(image)
     require((target_height > 0) & (target_width > 0), "The target's sides must be at least 1.")
     plane, target = _floats(dimensions(image)[-3:-1]), _floats([target_height, target_width])
     exact = plane / ops.Max(plane / target, 0)

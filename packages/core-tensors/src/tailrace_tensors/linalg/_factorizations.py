@@ -11,7 +11,7 @@ import numpy as np
 from tailrace_formats import DType, dtypes
 from tailrace_tensors import _ops as ops
 from tailrace_tensors._assertions import ensure
-from tailrace_tensors._core.shapes import dimensions, larger
+from tailrace_tensors._core.shapes import dimension, inner_shape, joined, larger, outer_shape
 from tailrace_tensors._factories import adopt, of_input
 from tailrace_tensors._formulas import conjugate, real_part
 from tailrace_tensors._operands import as_type, integers
@@ -63,15 +63,17 @@ def unit_lower(factors: Tensor) -> Tensor:
 
 def inverse_order(perm: Any) -> Tensor:
     """`invert_permutation`, for a batch."""
-    return ops.TopKV2(ops.Neg(perm), dimensions(perm)[-1]).indices
+    return ops.TopKV2(ops.Neg(perm), dimension(perm, -1)).indices
 
 
 def rows_in_order(x: Tensor, order: Any) -> Tensor:
     """Row `order[..., i]` of each matrix, as row i. The batches broadcast."""
-    *batch, rows, columns = dimensions(x)
-    batch = broadcast(batch, dimensions(order)[:-1])
-    x, order = ops.BroadcastTo(x, [*batch, rows, columns]), ops.BroadcastTo(order, [*batch, rows])
-    return ops.GatherV2(x, order, len(batch), batch_dims=len(batch))
+    order = convert_to_tensor(order)
+    batch = ops.BroadcastArgs(*(joined(outer_shape(*pair)) for pair in ((x, -2), (order, -1))))
+    rows, columns = dimension(x, -2), dimension(x, -1)
+    x = ops.Reshape(ops.BroadcastTo(x, joined(batch, [rows, columns])), [-1, rows, columns])
+    order = ops.Reshape(ops.BroadcastTo(order, joined(batch, [rows])), [-1, rows])
+    return ops.Reshape(ops.GatherV2(x, order, 1, batch_dims=1), joined(batch, [rows, columns]))
 
 
 def broadcast(*shapes: Sequence[Any]) -> list[Any]:
@@ -97,13 +99,13 @@ def matrix_rank(
     a = convert_to_tensor(a, dtype_hint=dtypes.float32)
     s = svd(a, compute_uv=False)
     if tol is None:
-        tol = rounding_error(dimensions(a), a.dtype) * ops.Max(s, -1, keep_dims=True)
+        tol = rounding_error(inner_shape(a, -2), a.dtype) * ops.Max(s, -1, keep_dims=True)
     return ops.Sum(as_type(s > tol, dtypes.int32), -1)
 
 
-def rounding_error(sizes: Sequence[Any], dtype: DType) -> Tensor:
+def rounding_error(sizes: Any, dtype: DType) -> Tensor:
     """The relative error to expect in a matrix's singular values."""
-    return as_type(larger(*sizes[-2:]), dtype.real_dtype) * float(np.finfo(dtype.np).eps)
+    return as_type(larger(sizes[-2], sizes[-1]), dtype.real_dtype) * float(np.finfo(dtype.np).eps)
 
 
 def _eig(tensor: Any, compute_v: bool) -> Any:
@@ -150,12 +152,14 @@ def eigh_tridiagonal(
     matrix = set_diag(diag(alpha), conjugate(convert_to_tensor(beta)), k=-1)
     values, vectors = ops.SelfAdjointEigV2(matrix, compute_v=not eigvals_only)
     values = real_part(values)
-    chosen = ops.Range(0, dimensions(values)[0], 1)
+    chosen = ops.Range(0, dimension(values, 0), 1)
     if select != "a":
         low, high = select_range[0], select_range[1]
         ensure(ops.LessEqual(low, high), "`select_range` must not be empty.")
-        key, above = (chosen, ops.GreaterEqual) if select == "i" else (values, ops.Greater)
-        chosen = ops.Where(above(key, low) & (key <= high))[:, 0]
+        if select == "i":
+            chosen = ops.Range(low, high + 1, 1)
+        else:
+            chosen = ops.Where((values > low) & (values <= high))[:, 0]
     values = ops.GatherV2(values, chosen, 0)
     return values if eigvals_only else (values, ops.GatherV2(vectors, chosen, 1))
 

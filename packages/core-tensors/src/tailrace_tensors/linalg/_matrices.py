@@ -6,7 +6,7 @@ from typing import Any
 
 from tailrace_formats import dtypes
 from tailrace_tensors import _ops as ops
-from tailrace_tensors._core.shapes import size_of
+from tailrace_tensors._core.shapes import axis_count, joined, size_of, span
 from tailrace_tensors._factories import adopt, of_input
 from tailrace_tensors._operands import as_type
 from tailrace_tensors._values.tensors import Tensor, convert_to_tensor
@@ -90,10 +90,11 @@ def trace(x: Any, name: str | None = None) -> Tensor:
 def matrix_transpose(a: Any, name: str = "matrix_transpose", conjugate: bool = False) -> Tensor:
     """The last two axes swapped."""
     a = convert_to_tensor(a)
-    if a.ndim < 2:
+    if a.ndim in (0, 1):
         raise ValueError(f"A matrix needs at least 2 axes, but the shape is {a.shape}.")
     op = ops.ConjugateTranspose if conjugate and a.dtype.is_complex else ops.Transpose
-    return op(a, [*range(a.ndim - 2), a.ndim - 1, a.ndim - 2])
+    rank = axis_count(a)
+    return op(a, joined(span(0, rank - 2), [rank - 1, rank - 2]))
 
 
 def adjoint(matrix: Any, name: str | None = None) -> Tensor:

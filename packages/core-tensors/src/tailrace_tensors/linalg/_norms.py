@@ -6,10 +6,8 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
 from tailrace_tensors import _ops as ops
-from tailrace_tensors._core.shapes import positive_axis
+from tailrace_tensors._core.shapes import axis_count, axis_of, joined, span
 from tailrace_tensors._formulas import conjugate
 from tailrace_tensors._operands import as_type
 from tailrace_tensors._values.indexed_slices import IndexedSlices
@@ -22,10 +20,13 @@ __all__ = ["global_norm", "norm", "normalize"]
 
 
 def _spectral_norm(x: Tensor, axis: tuple[int, int]) -> Tensor:
-    axes = sorted(positive_axis(i, x.ndim) for i in axis)
-    matrices = ops.Transpose(x, [i for i in range(x.ndim) if i not in axes] + axes)
-    greatest = ops.Max(svd(matrices, compute_uv=False), -1)
-    return ops.ExpandDims(ops.ExpandDims(greatest, axes[0]), axes[1])
+    first, last = (axis_of(x, i) for i in axis)
+    if x.ndim is None:
+        others = ops.ListDiff(span(0, axis_count(x)), [first, last])[0]
+    else:
+        others = [i for i in range(x.ndim) if i not in (first, last)]
+    greatest = ops.Max(svd(ops.Transpose(x, joined(others, [first, last])), compute_uv=False), -1)
+    return ops.Reshape(greatest, ops.Shape(ops.Sum(x, axis, keep_dims=True)))
 
 
 def norm(
@@ -57,7 +58,7 @@ def norm(
         result = reduce_sum(magnitude(x) ** ord, axis, True) ** (1 / ord)
     if keepdims:
         return result
-    return ops.Squeeze(result, squeeze_dims=None if axis is None else tuple(np.ravel(axis)))
+    return reduce_sum(result, axis)  # Over axes of size 1.
 
 
 def normalize(

@@ -6,12 +6,18 @@ import itertools
 import math
 from typing import Any
 
-import numpy as np
-
+from tailrace_formats import dtypes
 from tailrace_tensors import _ops as ops
-from tailrace_tensors._core.shapes import dimensions, positive_axis, static_value
+from tailrace_tensors._core.shapes import (
+    axis_count,
+    joined,
+    positive_axis,
+    size_of,
+    span,
+    static_value,
+)
 from tailrace_tensors._formulas import conjugate
-from tailrace_tensors._operands import integers
+from tailrace_tensors._operands import as_type, integers
 from tailrace_tensors._overloads import overloadable
 from tailrace_tensors._values.tensors import Tensor, convert_to_tensor
 
@@ -75,15 +81,19 @@ def cross(a: Any, b: Any, name: str | None = None) -> Tensor:
     return ops.Cross(a, b)
 
 
-def _as_matrix(x: Tensor, axes: Any, inner_first: bool) -> tuple[Tensor, list[Any]]:
+def _as_matrix(x: Tensor, axes: Any, inner_first: bool) -> tuple[Tensor, Any]:
     """`x` with `axes` merged into one axis and the others into another; the others' sizes."""
-    sizes = dimensions(x)
-    inner = [positive_axis(axis, len(sizes)) for axis in np.ravel(axes).tolist()]
-    free = [axis for axis in range(len(sizes)) if axis not in inner]
+    axes, rank = ops.Reshape(as_type(integers(axes), dtypes.int32), [-1]), axis_count(x)
+    if (known := static_value(axes)) is None or type(rank) is not int:
+        inner = axes % rank
+        free = ops.ListDiff(span(0, rank), inner)[0]
+    else:
+        inner = [positive_axis(axis, rank) for axis in known]
+        free = [axis for axis in range(rank) if axis not in inner]
     groups = (inner, free) if inner_first else (free, inner)
-    shape = [math.prod(sizes[axis] for axis in group) for group in groups]
-    ordered = ops.Transpose(x, integers(groups[0] + groups[1]))
-    return ops.Reshape(ordered, shape), [sizes[axis] for axis in free]
+    sizes = [ops.GatherV2(ops.Shape(x), joined(group), 0) for group in groups]
+    matrix = ops.Reshape(ops.Transpose(x, joined(*groups)), [ops.Prod(n, 0) for n in sizes])
+    return matrix, sizes[inner_first]
 
 
 def tensordot(a: Any, b: Any, axes: Any, name: str | None = None) -> Tensor:
@@ -91,15 +101,16 @@ def tensordot(a: Any, b: Any, axes: Any, name: str | None = None) -> Tensor:
     a = convert_to_tensor(a)
     b = convert_to_tensor(b, dtype_hint=a.dtype)
     if not isinstance(axes, (list, tuple)):
-        axes = static_value(axes).tolist()
-    if isinstance(axes, int):
-        if not 0 <= axes <= a.ndim:
+        axes = convert_to_tensor(axes)
+        axes = size_of(axes) if axes.ndim == 0 else ops.Unpack(axes, num=2)
+    if not isinstance(axes, (list, tuple)):
+        if type(axes) is int and not 0 <= axes <= (axes if a.ndim is None else a.ndim):
             raise ValueError(f"`axes` must be in [0, {a.ndim}], but is {axes}.")
-        axes = range(-axes, 0), range(axes)
-    if len(axes) != 2 or np.size(axes[0]) != np.size(axes[1]):
+        axes = span(-axes, 0), span(0, axes)
+    if len(axes) != 2 or len({integers(x).shape.num_elements() for x in axes} - {None}) > 1:
         raise ValueError(f"`axes` must be a number or two lists of one length, but is {axes}.")
     (a, rows), (b, columns) = _as_matrix(a, axes[0], False), _as_matrix(b, axes[1], True)
-    return ops.Reshape(ops.MatMul(a, b), integers(rows + columns))
+    return ops.Reshape(ops.MatMul(a, b), joined(rows, columns))
 
 
 def _contract_cheapest(terms: list[str], operands: list[Tensor], output: str) -> None:
@@ -107,7 +118,8 @@ def _contract_cheapest(terms: list[str], operands: list[Tensor], output: str) ->
     sizes: dict[str, int | None] = {}
     for term, x in zip(terms, operands):
         head, _, tail = term.partition("...")
-        sizes |= dict(zip(head, x.shape)) | dict(zip(tail[::-1], x.shape[::-1]))
+        own = list(x.shape or ())
+        sizes |= dict(zip(head, own)) | dict(zip(tail[::-1], own[::-1]))
 
     def kept(pair: tuple[int, int]) -> str:
         both = terms[pair[0]] + terms[pair[1]]

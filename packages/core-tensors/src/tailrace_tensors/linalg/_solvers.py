@@ -7,7 +7,7 @@ from typing import Any
 
 from tailrace_formats import dtypes
 from tailrace_tensors import _ops as ops
-from tailrace_tensors._core.shapes import dimensions
+from tailrace_tensors._core.shapes import dimension, inner_shape, padded
 from tailrace_tensors._formulas import conjugate
 from tailrace_tensors._operands import as_type
 from tailrace_tensors._values.tensors import Tensor, convert_to_tensor
@@ -32,7 +32,9 @@ def pinv(a: Any, rcond: Any = None, validate_args: bool = False, name: str | Non
     a = convert_to_tensor(a)
     s, u, v = svd(a)
     rcond = (
-        10 * rounding_error(dimensions(a), a.dtype) if rcond is None else as_type(rcond, s.dtype)
+        10 * rounding_error(inner_shape(a, -2), a.dtype)
+        if rcond is None
+        else as_type(rcond, s.dtype)
     )
     s = ops.SelectV2(s > (rcond * ops.Max(s, -1))[..., None], s, math.inf)
     return matmul(v * as_type(1 / s, a.dtype)[..., None, :], u, adjoint_b=True)
@@ -85,7 +87,7 @@ def lu_matrix_inverse(
 ) -> Tensor:
     """The inverse of the matrix that `lu` was given."""
     factors = convert_to_tensor(lower_upper, dtype_hint=dtypes.float32)
-    return lu_solve(factors, perm, eye(dimensions(factors)[-1], dtype=factors.dtype))
+    return lu_solve(factors, perm, eye(dimension(factors, -1), dtype=factors.dtype))
 
 
 def compact_diagonals(diagonals: Any, form: str) -> Tensor:
@@ -99,12 +101,12 @@ def compact_diagonals(diagonals: Any, form: str) -> Tensor:
     if not isinstance(diagonals, (list, tuple)) or len(diagonals) != 3:
         raise ValueError("In the format 'sequence', `diagonals` must be a list of three tensors.")
     above, main, below = map(convert_to_tensor, diagonals)
-    others, size = [[0, 0]] * (main.ndim - 1), dimensions(main)[-1]
-    missing = [size - dimensions(x)[-1] for x in (above, below)]
+    size = dimension(main, -1)
+    missing = [size - dimension(x, -1) for x in (above, below)]
     if any(isinstance(count, int) and count not in (0, 1) for count in missing):
         raise ValueError(f"The outer diagonals need {size} elements, or one fewer.")
-    above = ops.Pad(above, [*others, [0, missing[0]]])
-    return ops.Pack([above, main, ops.Pad(below, [*others, [missing[1], 0]])], axis=-2)
+    above, below = padded(above, -1, 0, missing[0]), padded(below, -1, missing[1], 0)
+    return ops.Pack([above, main, below], axis=-2)
 
 
 def tridiagonal_matmul(
@@ -130,7 +132,7 @@ def tridiagonal_solve(
         raise ValueError("`perturb_singular` needs `partial_pivoting`.")
     diagonals = compact_diagonals(diagonals, diagonals_format)
     rhs = convert_to_tensor(rhs, dtype_hint=diagonals.dtype)
-    is_vector = rhs.ndim == diagonals.ndim - 1
+    is_vector = diagonals.ndim is not None and rhs.ndim == diagonals.ndim - 1
     rhs = rhs[..., None] if is_vector else matrix_transpose(rhs) if transpose_rhs else rhs
     if not rhs.shape[:-1].is_compatible_with(diagonals.shape[:-2] + diagonals.shape[-1:]):
         raise ValueError(f"Diagonals of shape {diagonals.shape} do not fit `rhs`, {rhs.shape}.")

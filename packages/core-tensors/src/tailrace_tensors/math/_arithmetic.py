@@ -118,7 +118,7 @@ def scalar_mul(scalar: Any, x: Any, name: str | None = None) -> Any:
     is_slices = isinstance(x, IndexedSlices)
     values = operand(x.values if is_slices else x)
     scalar = convert_to_tensor(scalar, values.dtype)
-    if scalar.ndim:
+    if scalar.ndim != 0:
         raise ValueError(f"`scalar` must have no axes, but has shape {scalar.shape}.")
     product = ops.Mul(scalar, values)
     return IndexedSlices(product, x.indices, x.dense_shape) if is_slices else product

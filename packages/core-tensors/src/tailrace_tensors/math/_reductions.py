@@ -9,6 +9,7 @@ import numpy as np
 
 from tailrace_formats import dtypes
 from tailrace_tensors import _ops as ops
+from tailrace_tensors._core.shapes import shaped, span
 from tailrace_tensors._factories import named
 from tailrace_tensors._formulas import conjugate, real_part
 from tailrace_tensors._operands import as_type
@@ -51,8 +52,10 @@ def _reduction(op: str, public_name: str, doc: str) -> _Reduction:
     ) -> Tensor:
         x = input_tensor if type(input_tensor) is Tensor else convert_to_tensor(input_tensor)
         if axis is None:
-            rank = x.ndim
-            axis = ops.Range(0, ops.Rank(x), 1) if rank is None else _axes_up_to(rank)
+            if (rank := x.ndim) is None:
+                result = getattr(ops, op)(x, span(0, ops.Rank(x)), keep_dims=bool(keepdims))
+                return shaped(result, None if keepdims else ())
+            axis = _axes_up_to(rank)
         elif type(axis) is not int:
             axis = convert_to_tensor(axis, dtype_hint=dtypes.int32)
         return getattr(ops, op)(x, axis, keep_dims=True) if keepdims else getattr(ops, op)(x, axis)

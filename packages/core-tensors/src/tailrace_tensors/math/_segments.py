@@ -7,6 +7,7 @@ from typing import Any, Protocol
 from tailrace_formats import dtypes
 from tailrace_tensors import _ops as ops
 from tailrace_tensors._assertions import ensure
+from tailrace_tensors._core.shapes import axis_count, joined, ones, size_of
 from tailrace_tensors._factories import named
 from tailrace_tensors._operands import as_type
 from tailrace_tensors._overloads import overloadable
@@ -60,7 +61,9 @@ def _sums_and_sizes(data: Any, ids: Any, count: Any) -> tuple[Tensor, Tensor]:
     data, ids = convert_to_tensor(data), convert_to_tensor(ids)
     sums = ops.UnsortedSegmentSum(data, ids, count)
     sizes = ops.UnsortedSegmentSum(as_type(ops.OnesLike(ids), data.dtype), ids, count)
-    return sums, ops.Reshape(ops.Maximum(sizes, 1), [-1] + [1] * (sums.ndim - 1))
+    return sums, ops.Reshape(
+        ops.Maximum(sizes, 1), joined([size_of(count)], ones(axis_count(sums) - 1))
+    )
 
 
 @overloadable

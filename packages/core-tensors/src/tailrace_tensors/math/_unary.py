@@ -48,7 +48,6 @@ reciprocal = unary("Reciprocal", "`1 / x`.")
 rint = unary("Rint", "The nearest whole float. A tie goes to the even one.")
 rsqrt = unary("Rsqrt", "`1 / sqrt(x)`.")
 sigmoid = unary("Sigmoid", "`1 / (1 + exp(-x))`.")
-sign = unary("Sign", "`x / abs(x)`, and 0 at 0.")
 sin = unary("Sin", "The sine.")
 sinh = unary("Sinh", "The hyperbolic sine.")
 sqrt = unary("Sqrt", "The square root.")
@@ -61,6 +60,12 @@ def abs(x: Any, name: str | None = None) -> Tensor:
     """The magnitude, which is real for a complex number."""
     x = operand(x)
     return ops.ComplexAbs(x, Tout=x.dtype.real_dtype) if x.dtype.is_complex else ops.Abs(x)
+
+
+def sign(x: Any, name: str | None = None) -> Tensor:
+    """`x / abs(x)`, and 0 at 0."""
+    x = operand(x)
+    return ops.DivNoNan(x, as_type(abs(x), x.dtype)) if x.dtype.is_complex else ops.Sign(x)
 
 
 def round(x: Any, name: str | None = None) -> Tensor:

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from typing import Any
 
 from tailrace_formats import dtypes
 from tailrace_tensors import _ops as ops
+from tailrace_tensors._formulas import along_last_axis
 from tailrace_tensors._operands import as_type
 from tailrace_tensors._values.composites import map_values
 from tailrace_tensors._values.tensors import Tensor, convert_to_tensor
@@ -93,10 +95,8 @@ def isotonic_regression(
 ) -> tuple[Tensor, Tensor]:
     """The nearest monotonic sequences along `axis`, and the number of each level stretch."""
     x = convert_to_tensor(inputs)
-    order = list(range(len(x.shape)))
-    order[axis], order[-1] = order[-1], order[axis]
     is_wide = x.dtype.size > 2
     dtype = x.dtype if x.dtype.is_floating else dtypes.float64 if is_wide else dtypes.float32
-    x = ops.Transpose(x if decreasing else -x, order)
-    fit, segments = ops.IsotonicRegression(x, output_dtype=dtype)
-    return ops.Transpose(fit if decreasing else -fit, order), ops.Transpose(segments, order)
+    regress = functools.partial(ops.IsotonicRegression, output_dtype=dtype)
+    fit, segments = along_last_axis(regress, x if decreasing else -x, axis)
+    return fit if decreasing else -fit, segments

@@ -6,7 +6,7 @@ from typing import Any
 
 from tailrace_formats import dtypes
 from tailrace_tensors import _ops as ops
-from tailrace_tensors._core.shapes import dimensions
+from tailrace_tensors._core.shapes import dimension
 from tailrace_tensors._operands import as_type
 from tailrace_tensors._values.sparse import SparseTensor
 from tailrace_tensors._values.tensors import Tensor, convert_to_tensor
@@ -41,7 +41,7 @@ def ctc_loss(
     logits = convert_to_tensor(logits)
     wide = as_type(logits, dtypes.float32) if logits.dtype.size == 2 else logits
     wide = wide if logits_time_major else ops.Transpose(wide, [1, 0, 2])
-    classes = dimensions(wide)[2]
+    classes = dimension(wide, 2)
     blank = (blank_index or 0) % classes
 
     # The op has the blank last, and reads that class in the labels as padding.
@@ -54,7 +54,7 @@ def ctc_loss(
         indices, values = labels.indices, renumbered(labels.values)
     else:
         labels = ops.Pad(renumbered(labels), [[0, 0], [0, 1]])
-        width = dimensions(labels)[1]
+        width = dimension(labels, 1)
         indices = ops.Where(_within(ops.Maximum(label_length, 1), width))
         values = ops.SelectV2(_within(label_length, width), labels, classes - 1)
         values = ops.GatherNd(values, indices)
@@ -86,7 +86,7 @@ def _packed(labels: Tensor, keep: Tensor, width: Any) -> Tensor:
     """The kept labels of each row, moved to its start and followed by zeros."""
     sources = ops.Where(keep)
     places = ops.GatherNd(ops.Cumsum(as_type(keep, dtypes.int64), 1, exclusive=True), sources)
-    shape = as_type([dimensions(labels)[0], width], dtypes.int64)
+    shape = as_type([dimension(labels, 0), width], dtypes.int64)
     targets = ops.Pack([sources[:, 0], places], axis=1)
     return ops.ScatterNd(targets, ops.GatherNd(labels, sources), shape)
 
@@ -97,7 +97,7 @@ def collapse_repeated(
     """Each row with its runs of equal labels made single, and the new lengths."""
     labels, seq_length = convert_to_tensor(labels), convert_to_tensor(seq_length)
     changes = ops.PadV2(ops.NotEqual(labels[:, 1:], labels[:, :-1]), [[0, 0], [1, 0]], True)
-    keep = changes & _within(seq_length, dimensions(labels)[1])
+    keep = changes & _within(seq_length, dimension(labels, 1))
     lengths = ops.Sum(as_type(keep, dtypes.int32), 1)
     return _packed(labels, keep, ops.Max(lengths, 0)), as_type(lengths, seq_length.dtype)
 
@@ -105,7 +105,7 @@ def collapse_repeated(
 def ctc_unique_labels(labels: Any, name: str | None = None) -> tuple[Tensor, Tensor]:
     """Each row's distinct labels, padded with zeros, and the place of each label among them."""
     labels = as_type(convert_to_tensor(labels), dtypes.int64)
-    width = dimensions(labels)[1]
+    width = dimension(labels, 1)
     is_same = ops.Equal(labels[:, :, None], labels[:, None, :])
     first = ops.ArgMax(as_type(is_same, dtypes.int32), 2, output_type=dtypes.int32)
     is_new = ops.Equal(first, ops.Range(0, width, 1))

@@ -9,7 +9,7 @@ from typing import Any
 
 from tailrace_tensors import _ops as ops
 from tailrace_tensors import random
-from tailrace_tensors._core.shapes import dimensions
+from tailrace_tensors._core.shapes import dimension, shaped
 from tailrace_tensors._values.composites import map_values
 from tailrace_tensors._values.tensors import Tensor, TensorLike, convert_to_tensor
 
@@ -36,10 +36,12 @@ def general_dropout(
         threshold = convert_to_tensor(rate, x.dtype)
         threshold.shape.assert_is_compatible_with([])
         shape = ops.Shape(x) if noise_shape is None else noise_shape
-        if not isinstance(shape, TensorLike) and None in list(shape):
-            shape = [own if n is None else n for n, own in zip(shape, dimensions(x), strict=True)]
+        if not isinstance(shape, TensorLike) and any(n is None for n in shape):
+            x.shape.assert_has_rank(len(shape))
+            shape = [dimension(x, axis) if n is None else n for axis, n in enumerate(shape)]
         scaled = x * (1 / (1 - rate)) if is_number else x / (1 - threshold)
-        return ops.SelectV2(uniform_sampler(shape=shape, dtype=x.dtype) >= threshold, scaled, 0)
+        kept = ops.SelectV2(uniform_sampler(shape=shape, dtype=x.dtype) >= threshold, scaled, 0)
+        return shaped(kept, x.shape)
 
     return map_values(drop, x)
 

@@ -2,27 +2,28 @@
 
 from __future__ import annotations
 
-import math
 from typing import Any
 
 from tailrace_formats import dtypes
 from tailrace_tensors import _ops as ops
-from tailrace_tensors._core.shapes import dimensions
+from tailrace_tensors._core.gathering import gather
+from tailrace_tensors._core.indexing import boolean_mask
+from tailrace_tensors._core.shapes import axis_count, inner_shape, joined, ones, shaped
 from tailrace_tensors._operands import as_type
 from tailrace_tensors._values.composites import map_values
 from tailrace_tensors._values.ragged import RaggedTensor
 from tailrace_tensors._values.sparse import SparseTensor
-from tailrace_tensors._values.tensors import Tensor, convert_to_tensor
+from tailrace_tensors._values.tensors import Tensor
 
 __all__ = ["embedding_lookup", "embedding_lookup_sparse", "safe_embedding_lookup_sparse"]
 
 
-def _table(params: Any) -> Tensor:
-    """A list holds shards, which have consecutive rows."""
+def _table(params: Any) -> Any:
+    """A list holds shards, which have consecutive rows. A variable stays one, unread."""
     shards = params if isinstance(params, list) else [params]
     if params is None or not shards:
         raise ValueError("params must be a tensor, or a list of at least one.")
-    return ops.ConcatV2(shards, 0) if len(shards) > 1 else convert_to_tensor(shards[0])
+    return ops.ConcatV2(shards, 0) if len(shards) > 1 else shards[0]
 
 
 def embedding_lookup(params: Any, ids: Any, max_norm: Any = None, name: str | None = None) -> Any:
@@ -30,7 +31,7 @@ def embedding_lookup(params: Any, ids: Any, max_norm: Any = None, name: str | No
     table = _table(params)
 
     def look_up(ids: Tensor) -> Tensor:
-        rows = ops.GatherV2(table, ids, 0)
+        rows = gather(table, ids)
         if max_norm is None:
             return rows
         axes = ops.Range(ops.Rank(ids), ops.Rank(rows), 1)
@@ -63,7 +64,7 @@ def _combine(rows: Tensor, owners: Tensor, weights: Any, count: Any, combiner: s
         raise ValueError(f"combiner must be 'sum', 'mean' or 'sqrtn', but is {combiner!r}.")
     dtype = dtypes.float32 if rows.dtype.size == 2 else rows.dtype
     weights = as_type(ops.OnesLike(owners) if weights is None else weights, dtype)
-    weights = ops.Reshape(weights, [-1] + [1] * (len(rows.shape) - 1))
+    weights = ops.Reshape(weights, joined([-1], ones(axis_count(rows) - 1)))
     total = ops.UnsortedSegmentSum(as_type(rows, dtype) * weights, owners, count)
     if combiner == "mean":
         total = ops.DivNoNan(total, ops.UnsortedSegmentSum(weights, owners, count))
@@ -107,18 +108,18 @@ def safe_embedding_lookup_sparse(
     is_valid = ids >= 0
     if weights is not None and combiner != "sum":
         is_valid = is_valid & (weights > 0)
-    kept = ops.Where(is_valid)[:, 0]
-    ids, owners = ops.GatherV2(ids, kept, 0), ops.GatherV2(owners, kept, 0)
-    weights = None if weights is None else ops.GatherV2(weights, kept, 0)
+    is_valid = shaped(is_valid, [None])
+    ids, owners = boolean_mask(ids, is_valid), boolean_mask(owners, is_valid)
+    weights = None if weights is None else boolean_mask(weights, is_valid)
     if isinstance(sparse_ids, RaggedTensor):
-        batch = [ops.Size(sparse_ids.nested_row_splits[-1]) - 1]
+        batch = joined([ops.Size(sparse_ids.nested_row_splits[-1]) - 1])
     else:
-        batch = list(as_type(sparse_ids.dense_shape[:-1], dtypes.int32))
-    table, count = _table(embedding_weights), math.prod(batch)
+        batch = joined(sparse_ids.dense_shape[:-1])
+    table, count = _table(embedding_weights), ops.Prod(batch, 0)
     rows = embedding_lookup(table, ids, max_norm)
     result = _combine(rows, owners, weights, count, combiner or "mean")
     if default_id is not None:
         is_filled = ops.UnsortedSegmentSum(ops.OnesLike(owners), owners, count) > 0
         default = ops.BroadcastTo(embedding_lookup(table, default_id, max_norm), ops.Shape(result))
         result = ops.Select(is_filled, result, default)
-    return ops.Reshape(result, [*batch, *dimensions(result)[1:]])
+    return ops.Reshape(result, joined(batch, inner_shape(result, 1)))

@@ -7,7 +7,14 @@ from typing import Any
 
 from tailrace_formats import dtypes
 from tailrace_tensors import _ops as ops
-from tailrace_tensors._core.shapes import dimensions, positive_axis
+from tailrace_tensors._core.shapes import (
+    axis_count,
+    axis_of,
+    dimension,
+    joined,
+    outer_shape,
+    span,
+)
 from tailrace_tensors._operands import alike, as_type
 from tailrace_tensors._values.composites import map_values
 from tailrace_tensors._values.ragged import RaggedTensor
@@ -41,8 +48,9 @@ def _paired(labels: Any, logits: Any) -> tuple[Any, Any]:
 def _rows(x: Tensor) -> Tensor:
     """A matrix with the last axis of `x`, and float32 in place of any 16-bit type."""
     x = as_type(x, dtypes.float32) if x.dtype.size == 2 else x
-    *batch, classes = dimensions(x)
-    return x if len(batch) == 1 else ops.Reshape(x, [math.prod(batch), classes])
+    if x.ndim == 2:
+        return x
+    return ops.Reshape(x, [ops.Prod(joined(outer_shape(x, -1)), 0), dimension(x, -1)])
 
 
 def softmax_cross_entropy_with_logits(
@@ -50,12 +58,13 @@ def softmax_cross_entropy_with_logits(
 ) -> Tensor:
     """The cross entropy of `softmax(logits)` along `axis`, against the distributions `labels`."""
     logits = convert_to_tensor(logits)
-    labels, rank = as_type(labels, logits.dtype), len(logits.shape)
-    if (axis := positive_axis(axis, rank)) != rank - 1:
-        order = [*range(axis), *range(axis + 1, rank), axis]
+    labels = as_type(labels, logits.dtype)
+    if axis != -1:
+        axis, rank = axis_of(logits, axis), axis_count(logits)
+        order = joined(span(0, axis), span(axis + 1, rank), [axis])
         logits, labels = ops.Transpose(logits, order), ops.Transpose(labels, order)
     loss = ops.SoftmaxCrossEntropyWithLogits(_rows(logits), _rows(labels)).loss
-    return as_type(ops.Reshape(loss, dimensions(logits)[:-1]), logits.dtype)
+    return as_type(ops.Reshape(loss, joined(outer_shape(logits, -1))), logits.dtype)
 
 
 def sparse_softmax_cross_entropy_with_logits(
@@ -124,8 +133,13 @@ def compute_average_loss(
     size.shape.assert_is_compatible_with([])
     if sample_weight is not None:
         weight = as_type(sample_weight, loss.dtype)
-        extra = len(weight.shape) - len(loss.shape) if weight.shape.rank else 0
-        if abs(extra) == 1:
+        if None in (weight.ndim, loss.ndim):  # One last axis comes or goes, as below.
+            rank, own = axis_count(loss), axis_count(weight)
+            is_near = ops.Equal(ops.Abs(rank - own), 1)
+            weight = ops.Reshape(
+                weight, joined(ops.Shape(weight), [1])[: ops.SelectV2(is_near, rank, own)]
+            )
+        elif weight.ndim and abs(extra := weight.ndim - loss.ndim) == 1:
             weight = ops.ExpandDims(weight, -1) if extra < 0 else weight[..., 0]
         loss = loss * weight
     return ops.DivNoNan(_total(loss), as_type(size, loss.dtype))

@@ -7,8 +7,8 @@ from typing import Any
 
 from tailrace_formats import dtypes
 from tailrace_tensors import _ops as ops
-from tailrace_tensors._core.shapes import dimensions
-from tailrace_tensors._operands import as_type
+from tailrace_tensors._core.shapes import dimension, static_value
+from tailrace_tensors._operands import as_type, integers
 from tailrace_tensors._values.tensors import Tensor, convert_to_tensor
 
 __all__ = [
@@ -27,15 +27,16 @@ def _widened(x: Tensor) -> Tensor:
     return as_type(x, dtypes.float32) if x.dtype is dtypes.float16 else x
 
 
-def _finished(moment: Tensor, x: Tensor, axes: Any, keepdims: bool) -> Tensor:
-    if not keepdims:
-        dims = [] if axes is None else ops.Reshape(axes, [-1])
-        moment = ops.Squeeze(moment, squeeze_dims=tuple(map(int, dims)))
-    return as_type(moment, x.dtype)
+def _finished(moment: Tensor, x: Tensor, over: Any, keepdims: bool) -> Tensor:
+    if keepdims:
+        return as_type(moment, x.dtype)
+    if (axes := static_value(over)) is None:  # A sum drops axes of size 1, whichever they are.
+        return as_type(ops.Sum(moment, over), x.dtype)
+    return as_type(ops.Squeeze(moment, squeeze_dims=tuple(axes.flat)), x.dtype)
 
 
 def _every(axes: Any, x: Tensor) -> Any:
-    return ops.Range(0, ops.Rank(x), 1) if axes is None else axes
+    return ops.Range(0, ops.Rank(x), 1) if axes is None else integers(axes)
 
 
 def moments(
@@ -46,7 +47,7 @@ def moments(
     wide, over = _widened(x), _every(axes, x)
     mean = ops.Mean(wide, over, keep_dims=True)
     variance = ops.Mean(ops.SquaredDifference(wide, ops.StopGradient(mean)), over, keep_dims=True)
-    return _finished(mean, x, axes, keepdims), _finished(variance, x, axes, keepdims)
+    return _finished(mean, x, over, keepdims), _finished(variance, x, over, keepdims)
 
 
 def weighted_moments(
@@ -63,7 +64,7 @@ def weighted_moments(
 
     mean = average(wide)
     variance = average(ops.SquaredDifference(wide, mean))
-    return _finished(mean, x, axes, keepdims), _finished(variance, x, axes, keepdims)
+    return _finished(mean, x, over, keepdims), _finished(variance, x, over, keepdims)
 
 
 def sufficient_statistics(
@@ -71,7 +72,7 @@ def sufficient_statistics(
 ) -> tuple[Tensor, Tensor, Tensor, Tensor | None]:
     """The count, the sum and the sum of squares of `x - shift` over `axes`, and `shift`."""
     x, axes = convert_to_tensor(x), sorted(set(axes))
-    count = as_type(math.prod(dimensions(x)[axis] for axis in axes), x.dtype)
+    count = as_type(math.prod(dimension(x, axis) for axis in axes), x.dtype)
     if shift is not None:
         shift = convert_to_tensor(shift)
         x = x - shift

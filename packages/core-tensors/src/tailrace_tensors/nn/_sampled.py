@@ -7,6 +7,7 @@ from typing import Any
 from tailrace_formats import dtypes
 from tailrace_tensors import _ops as ops
 from tailrace_tensors import random
+from tailrace_tensors._core.shapes import shaped
 from tailrace_tensors._operands import as_type
 from tailrace_tensors._values.tensors import Tensor, convert_to_tensor
 from tailrace_tensors.nn._embeddings import embedding_lookup
@@ -48,7 +49,7 @@ def _labels_and_logits(
         hits = ops.Pack([rows, as_type(columns, dtypes.int32)], axis=1)
         rest = ops.TensorScatterAdd(rest, hits, as_type(penalties, rest.dtype))
     targets = ops.ConcatV2([ops.OnesLike(true) / num_true, ops.ZerosLike(rest)], 1)
-    return targets, ops.ConcatV2([true, rest], 1)
+    return targets, shaped(ops.ConcatV2([true, rest], 1), [None, None])
 
 
 def nce_loss(

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from tailrace_tensors import _ops as ops
 from tailrace_tensors._core.layout import space_to_batch_nd
-from tailrace_tensors._core.shapes import dimensions
+from tailrace_tensors._core.shapes import dimension, dimensions
 from tailrace_tensors._values.tensors import Tensor, convert_to_tensor
 
 __all__ = ["depth_to_space", "space_to_batch", "space_to_depth", "with_space_to_batch"]
@@ -110,12 +110,11 @@ def with_space_to_batch(
         raise ValueError("SAME padding needs a filter_shape.")
     first = 2 if data_format and data_format.startswith("NC") else 1
     axes = spatial_dims or range(first, first + len(rates))
-    sizes = dimensions(input)
     blocks, pads, crops = [1] * max(axes), [[0, 0]] * max(axes), [[0, 0]] * max(axes)
     for index, (axis, rate) in enumerate(zip(axes, rates, strict=True)):
         reach = (int(filter_shape[index]) - 1) * rate if padding == "SAME" else 0
         before, after = (reach // 2, -(-reach // 2)) if isinstance(padding, str) else padding[axis]
-        spare = -(sizes[axis] + before + after) % rate
+        spare = -(dimension(input, axis) + before + after) % rate
         blocks[axis - 1], pads[axis - 1] = rate, [before, after + spare]
         crops[axis - 1] = [0, spare]
     result = op(ops.SpaceToBatchND(input, blocks, pads), len(rates), "VALID")

@@ -101,7 +101,7 @@ def tile(input: Any, multiples: Any, name: str | None = None) -> Any:
         return ops.Tile(input, multiples)
     dtype = input.row_splits.dtype
     times = as_type(multiples, dtype)
-    if times.shape != [rank_of(input)]:
+    if not times.shape.is_compatible_with([rank_of(input)]):
         raise ValueError(f"multiples must have {rank_of(input)} items, but is {multiples}.")
     ensure(times >= 0, "multiples must not be negative.")
     x = input.with_values(tile(input.values, ops.ConcatV2([[1], times[2:]], 0)))

@@ -80,7 +80,7 @@ def _broadcasting_function(dense: Function, *args: Any, **kwargs: Any) -> Any:
     call = inspect.signature(dense).bind(*args, **kwargs)
     partitions, flat = broadcast(operands(call.args[:2]))
     result = dense(*flat, *call.args[2:], **call.kwargs)
-    return None if result is None else cut(result, *partitions)
+    return result if dense.__name__.startswith("assert") else cut(result, *partitions)
 
 
 @ragged(*_SEGMENT_OPS)

@@ -8,6 +8,8 @@ import numpy as np
 
 from tailrace_formats import dtypes
 from tailrace_tensors import _ops as ops
+from tailrace_tensors._context import context
+from tailrace_tensors._core.shapes import dimension
 from tailrace_tensors._operands import as_type, integers
 from tailrace_tensors._tracking.objects import AutoTrackable
 from tailrace_tensors._values.tensors import Tensor, convert_to_tensor
@@ -42,7 +44,7 @@ def create_rng_state(seed: Any, alg: Any) -> Tensor:
     size = _state_size(alg)
     words = _words([seed >> 64 * i for i in range(size)] if isinstance(seed, int) else seed)
     words = ops.Reshape(words, [-1])[:size]
-    return ops.Pad(words, [[size - len(words), 0]])
+    return ops.Pad(words, [[size - dimension(words, 0), 0]])
 
 
 def _joined(key: Any, counter: Any, alg: Any) -> Tensor:
@@ -192,7 +194,8 @@ class Generator(AutoTrackable):
 def get_global_generator() -> Generator:
     """The generator that a whole program may share. The system seeds it on first use."""
     global _global
-    _global = _global or Generator.from_non_deterministic_state()
+    with context.outside_functions():
+        _global = _global or Generator.from_non_deterministic_state()
     return _global
 
 

@@ -6,7 +6,7 @@ import math
 from typing import Any
 
 from tailrace_tensors import _ops as ops
-from tailrace_tensors._core.shapes import dimensions, size_of
+from tailrace_tensors._core.shapes import dimension, size_of
 from tailrace_tensors._formulas import real_part, to_complex
 from tailrace_tensors._operands import as_type
 from tailrace_tensors._values.tensors import Tensor, convert_to_tensor
@@ -31,7 +31,7 @@ def dct(
     if norm not in (None, "ortho") or (norm and type == 1):
         raise ValueError(f"`norm` must be None or, for types 2 to 4, 'ortho', but is {norm!r}.")
     x = convert_to_tensor(input)
-    size, least = dimensions(x)[-1] if n is None else size_of(n), 2 if type == 1 else 1
+    size, least = dimension(x, -1) if n is None else size_of(n), 2 if type == 1 else 1
     if isinstance(size, int) and size < least:
         raise ValueError(f"Type {type} needs a length of at least {least}, but got {size}.")
     x, length = x if n is None else resized(x, [size]), as_type(size, x.dtype)

@@ -6,11 +6,18 @@ import math
 from collections.abc import Sequence
 from typing import Any, Protocol
 
-import numpy as np
-
 from tailrace_formats import DType, dtypes
 from tailrace_tensors import _ops as ops
-from tailrace_tensors._core.shapes import dimensions, larger, size_of
+from tailrace_tensors._core.shapes import (
+    axis_count,
+    dimension,
+    dimensions,
+    joined,
+    larger,
+    padded,
+    size_of,
+    span,
+)
 from tailrace_tensors._factories import adopt, named, of_input
 from tailrace_tensors._operands import as_type, integers
 from tailrace_tensors._values.tensors import Tensor, convert_to_tensor
@@ -51,11 +58,15 @@ class _General(Protocol):
 
 def resized(x: Tensor, lengths: Sequence[Any], axes: Sequence[int] = (-1,)) -> Tensor:
     """`x`, cut or padded with zeros at the ends of `axes`."""
-    sizes = dimensions(x)
-    window, paddings = [slice(None)] * len(sizes), [[0, 0] for _ in sizes]
     for axis, length in zip(axes, lengths):
-        window[axis], paddings[axis][1] = slice(length), larger(length - sizes[axis], 0)
-    return ops.Pad(x[tuple(window)], paddings)
+        size, whole = dimension(x, axis), [slice(None)] * (axis if axis >= 0 else ~axis)
+        if type(size) is type(length) is int and size == length:
+            continue
+        x = padded(x, axis, 0, larger(length - size, 0))
+        x = x[(*whole, slice(length)) if axis >= 0 else (..., slice(length), *whole)]
+        if x.ndim is not None and type(length) is int:
+            x.set_shape([length if i == axis % x.ndim else None for i in range(x.ndim)])
+    return x
 
 
 def _prepared(
@@ -66,10 +77,10 @@ def _prepared(
     if x.dtype.is_complex == (kind == "R") or x.dtype.real_dtype not in _COMPLEX:
         wanted = "float32 or float64" if kind == "R" else "complex64 or complex128"
         raise ValueError(f"{kind}FFT needs {wanted}, but got {x.dtype.name}.")
-    if x.ndim < len(axes):
+    if x.ndim is not None and x.ndim < len(axes):
         raise ValueError(f"Cannot transform {len(axes)} axes of the shape {x.shape}.")
     if fft_length is None:
-        sizes = [dimensions(x)[axis] for axis in axes]
+        sizes = [dimension(x, axis) for axis in axes]
         lengths = [*sizes[:-1], larger(2 * sizes[-1] - 2, 0) if kind == "IR" else sizes[-1]]
     else:
         lengths = [size_of(n) for n in ops.Unpack(integers(fft_length), num=len(axes))]
@@ -101,7 +112,7 @@ def _general(kind: str, doc: str) -> _General:
         if norm not in _NORMS:
             raise ValueError(f"`norm` must be 'backward', 'ortho' or 'forward', but is {norm!r}.")
         if axes is None:
-            rank = len(dimensions(input_tensor) if fft_length is None else fft_length)
+            rank = len(dimensions(input_tensor)) if fft_length is None else dimension(fft_length, 0)
             axes = range(-rank, 0)
         axes = [int(axis) for axis in axes]
         x, lengths, attrs = _prepared(kind, input_tensor, fft_length, axes)
@@ -126,9 +137,10 @@ irfftnd = _general("IR", "The inverse of `rfftnd`.")
 
 
 def _rolled_by_half(x: Any, axes: Any, direction: int) -> Tensor:
-    sizes = dimensions(x)
-    axes = range(len(sizes)) if axes is None else np.ravel(axes).tolist()
-    return ops.Roll(x, [direction * (sizes[axis] // 2) for axis in axes], list(axes))
+    x = convert_to_tensor(x)
+    axes = joined(span(0, axis_count(x)) if axes is None else ops.Reshape(axes, [-1]))
+    halves = ops.GatherV2(ops.Shape(x), axes % axis_count(x), 0) // 2
+    return ops.Roll(x, direction * halves, axes)
 
 
 def fftshift(x: Any, axes: Any = None, name: str | None = None) -> Tensor:

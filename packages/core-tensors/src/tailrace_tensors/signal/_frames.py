@@ -9,7 +9,16 @@ from typing import Any
 from tailrace_formats import dtypes
 from tailrace_tensors import _ops as ops
 from tailrace_tensors._assertions import ensure
-from tailrace_tensors._core.shapes import dimensions, larger, positive_axis, size_of
+from tailrace_tensors._core.shapes import (
+    axis_count,
+    axis_of,
+    dimension,
+    joined,
+    larger,
+    padded,
+    size_of,
+    span,
+)
 from tailrace_tensors._operands import as_type, integers
 from tailrace_tensors._values.tensors import Tensor, convert_to_tensor
 from tailrace_tensors.signal._cosine import dct
@@ -41,37 +50,38 @@ def frame(
     """`axis` replaced by two: frames, and their elements. `pad_end` keeps the incomplete frames."""
     x, length, step = convert_to_tensor(signal), size_of(frame_length), size_of(frame_step)
     ensure(step > 0, "`frame_step` must be positive.")
-    axis = positive_axis(axis, x.ndim)
-    size = dimensions(x)[axis]
+    size = dimension(x, axis := axis_of(x, axis))
     count = -(-size // step) if pad_end else larger(1 + (size - length) // step, 0)
     if pad_end:
         extra = larger(length + step * (count - 1) - size, 0)
-        x = ops.PadV2(x, [[0, extra if i == axis else 0] for i in range(x.ndim)], pad_value)
+        x = padded(x, axis, 0, extra, pad_value)
     return ops.GatherV2(x, _places(count, length, step), axis)
 
 
 def overlap_and_add(signal: Any, frame_step: Any, name: str | None = None) -> Tensor:
     """The sum of the frames in the last two axes, each `frame_step` later than the one before."""
     x, step = convert_to_tensor(signal), size_of(frame_step)
-    if x.ndim < 2:
+    if x.ndim in (0, 1):
         raise ValueError(f"Frames need at least 2 axes, but the shape is {x.shape}.")
-    *batch, count, length = dimensions(x)
-    rank, size = len(batch), length + step * (count - 1)
-    frames = ops.Transpose(x, [rank, rank + 1, *range(rank)])
+    count, length = dimension(x, -2), dimension(x, -1)
+    rank, size = axis_count(x) - 2, length + step * (count - 1)
+    frames = ops.Transpose(x, joined([rank, rank + 1], span(0, rank)))
     total = ops.UnsortedSegmentSum(frames, _places(count, length, step), size)
-    return ops.Transpose(total, [*range(1, rank + 1), 0])
+    return ops.Transpose(total, joined(span(1, rank + 1), [0]))
 
 
 def _windowed(frames: Tensor, window_fn: Window | None, otherwise: float = 1) -> Tensor:
     if window_fn is None:
         return frames * otherwise
-    return frames * window_fn(convert_to_tensor(dimensions(frames)[-1]), dtype=frames.dtype)
+    return frames * window_fn(convert_to_tensor(dimension(frames, -1)), dtype=frames.dtype)
 
 
 def _fft_length(fft_length: Any, frame_length: Any) -> list[Any]:
     """The length given, or else the least power of 2 that holds a frame."""
     if fft_length is not None:
         return [ops.Reshape(fft_length, integers([]))]
+    if type(length := size_of(frame_length)) is int:
+        return [1 << (length - 1).bit_length()]
     bits = ops.Ceil(ops.Log(as_type(frame_length, dtypes.float64) - 0.25) / math.log(2))
     return [as_type(2**bits, dtypes.int32)]
 
@@ -142,7 +152,7 @@ def inverse_mdct(
 ) -> Tensor:
     """The signal for an `mdct`, but for half a frame at each end."""
     folded = dct(mdcts, 4, norm=norm)
-    half = dimensions(folded)[-1]
+    half = dimension(folded, -1)
     a, b = ops.Split(-1, folded if norm else folded / as_type(2 * half, folded.dtype), num_split=2)
     frames = ops.ConcatV2([b, -b[..., ::-1], -a[..., ::-1], -a], -1)
     return overlap_and_add(_windowed(frames, window_fn, math.sqrt(0.5)), half)

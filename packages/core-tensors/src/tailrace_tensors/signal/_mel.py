@@ -7,7 +7,7 @@ from typing import Any
 
 from tailrace_formats import dtypes
 from tailrace_tensors import _ops as ops
-from tailrace_tensors._core.shapes import dimensions, size_of, static_value
+from tailrace_tensors._core.shapes import dimension, size_of, static_value
 from tailrace_tensors._operands import as_type
 from tailrace_tensors._values.tensors import Tensor
 from tailrace_tensors.signal._cosine import dct
@@ -30,7 +30,7 @@ def linear_to_mel_weight_matrix(
 ) -> Tensor:
     """The matrix that takes a spectrogram to mel bands. Each column is a triangle."""
     nyquist = as_type(sample_rate, dtypes.float64) / 2
-    limit = static_value(nyquist)
+    limit = None if (rate := static_value(sample_rate)) is None else rate / 2
     if not 0 <= lower_edge_hertz < upper_edge_hertz <= (math.inf if limit is None else limit):
         raise ValueError(
             f"The edges must rise within 0 and half the sample rate, {limit}, "
@@ -48,4 +48,4 @@ def linear_to_mel_weight_matrix(
 def mfccs_from_log_mel_spectrograms(log_mel_spectrograms: Any, name: str | None = None) -> Tensor:
     """All the mel-frequency cepstral coefficients, scaled as in HTK."""
     result = dct(log_mel_spectrograms)
-    return result * ops.Rsqrt(2 * as_type(dimensions(result)[-1], result.dtype))
+    return result * ops.Rsqrt(2 * as_type(dimension(result, -1), result.dtype))

@@ -10,7 +10,7 @@ import numpy as np
 from tailrace_formats import dtypes
 from tailrace_tensors import _ops as ops
 from tailrace_tensors._assertions import ensure
-from tailrace_tensors._core.shapes import positive_axis, static_value
+from tailrace_tensors._core.shapes import computed, dimension, positive_axis, size_of, static_value
 from tailrace_tensors._operands import as_type
 from tailrace_tensors._values.composites import parts
 from tailrace_tensors._values.partitions import count_to
@@ -77,9 +77,8 @@ def reset_shape(sp_input: SparseTensor, new_shape: Any = None) -> SparseTensor:
     if new_shape is None:
         return SparseTensor(indices, values, ops.Maximum(ops.Max(indices, 0) + 1, 0))
     result = SparseTensor(indices, values, _int64(new_shape))
-    if (
-        fits := static_value(is_larger := result.dense_shape >= shape)
-    ) is not None and not fits.all():
+    is_larger = computed(ops.GreaterEqual, result.dense_shape, shape)
+    if (fits := static_value(is_larger)) is not None and not fits.all():
         raise ValueError(f"new_shape {result.shape} must be no smaller than {sp_input.shape}.")
     ensure(is_larger, "new_shape must be no smaller than the old shape.")
     return result
@@ -97,7 +96,8 @@ def transpose(sp_input: SparseTensor, perm: Any = None, name: str | None = None)
 def expand_dims(sp_input: SparseTensor, axis: Any = None, name: str | None = None) -> SparseTensor:
     """A new axis of size 1, by default the last."""
     indices, values, shape = parts(sp_input)
-    axis = positive_axis(-1 if axis is None else int(axis), len(sp_input.shape) + 1)
+    rank, axis = dimension(shape, 0) + 1, size_of(-1 if axis is None else axis)
+    axis = positive_axis(axis, rank) if type(axis) is type(rank) is int else axis % rank
     zeros = ops.Fill([ops.Size(values), 1], _int64(0))
     return SparseTensor(
         ops.ConcatV2([indices[:, :axis], zeros, indices[:, axis:]], 1),

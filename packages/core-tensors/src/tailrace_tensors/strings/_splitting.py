@@ -10,6 +10,7 @@ from typing import Any
 
 from tailrace_formats import dtypes
 from tailrace_tensors import _ops as ops
+from tailrace_tensors._core.shapes import dimension
 from tailrace_tensors._values.partitions import RowPartition, count_to
 from tailrace_tensors._values.tensors import convert_to_tensor
 from tailrace_tensors.ragged._rows import cut, cut_evenly, flatten_outer, is_ragged
@@ -18,23 +19,28 @@ from tailrace_tensors.ragged._rows import cut, cut_evenly, flatten_outer, is_rag
 def _per_string(input: Any, rows_of: Callable[[Any], Sequence[Any]]) -> tuple[Any, ...]:
     if is_ragged(input):
         return tuple(map(input.with_flat_values, _per_string(input.flat_values, rows_of)))
-    strings, sizes = flatten_outer(convert_to_tensor(input, dtype_hint=dtypes.string))
+    strings = convert_to_tensor(input, dtype_hint=dtypes.string)
+    if strings.ndim is None:  # As in TensorFlow, it counts as a vector.
+        strings = ops.EnsureShape(strings, shape=[None])
+    strings, sizes = flatten_outer(strings)
     return tuple(cut_evenly(rows, sizes) if sizes else rows.values for rows in rows_of(strings))
 
 
-def _rows(indices: Any, values: Any, shape: Any) -> list[Any]:
-    return [cut(values, RowPartition.from_value_rowids(indices[:, 0], shape[0], validate=False))]
+def _rows(op: Any, strings: Any, *args: Any, **attrs: Any) -> list[Any]:
+    indices, values, _ = op(strings, *args, **attrs)
+    rows = RowPartition.from_value_rowids(indices[:, 0], dimension(strings, 0), validate=False)
+    return [cut(values, rows)]
 
 
 def split(input: Any, sep: Any = None, maxsplit: int = -1, name: str | None = None) -> Any:
     """The pieces between each `sep`, or without one the words between runs of whitespace."""
     sep = "" if sep is None else sep
-    return _per_string(input, lambda x: _rows(*ops.StringSplitV2(x, sep, maxsplit=maxsplit)))[0]
+    return _per_string(input, lambda x: _rows(ops.StringSplitV2, x, sep, maxsplit=maxsplit))[0]
 
 
 def bytes_split(input: Any, name: str | None = None) -> Any:
     """The single bytes of each string."""
-    return _per_string(input, lambda x: _rows(*ops.StringSplit(x, "", skip_empty=False)))[0]
+    return _per_string(input, lambda x: _rows(ops.StringSplit, x, "", skip_empty=False))[0]
 
 
 def _decode(

@@ -28,6 +28,7 @@ rules({
     StridedSliceAssign TensorStridedSliceUpdate""": "x -> x",
     "Assert NoOp ResourceStridedSliceAssign": "->",
     "PrintV2": "[] ->",
+    "EagerPyFunc PyFunc PyFuncStateless": "-> ANY",
     "Timestamp ToBool": "-> []",
     "Placeholder FakeParam": "-> shape",
     "PlaceholderWithDefault": "Dims(shape) -> shape",

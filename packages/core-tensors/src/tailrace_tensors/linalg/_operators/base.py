@@ -40,8 +40,11 @@ _HINTS = ("is_non_singular", "is_self_adjoint", "is_positive_definite", "is_squa
 def held(value: Any, rank: int = 0) -> Any:
     """An operator's own tensor, of at least this rank. A variable is read anew on each use."""
     value = value if isinstance(value, Variable) else convert_to_tensor(value)
-    if value.shape.rank < rank:
-        raise ValueError(f"The operator needs at least {rank} axes, but got shape {value.shape}.")
+    if value.shape.rank is None or value.shape.rank < rank:
+        raise ValueError(
+            f"The operator needs a known number of axes, at least {rank}, but got the shape "
+            f"{value.shape}."
+        )
     return value
 
 
