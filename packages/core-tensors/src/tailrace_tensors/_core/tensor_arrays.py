@@ -89,7 +89,7 @@ class TensorArray:
 
     def _element(self, value: Any) -> Tensor:
         if (tensor := convert_to_tensor(value, dtype_hint=self.dtype)).dtype is not self.dtype:
-            raise (InvalidArgumentError if context.graph is None else ValueError)(
+            raise InvalidArgumentError(
                 f"The array holds {self.dtype.name}, so it cannot take {tensor.dtype.name}."
             )
         return tensor
@@ -166,7 +166,9 @@ class TensorArray:
         if context.graph is None and not self.dynamic_size and count > self.size():
             raise ValueError(f"{count} tensors do not fit in an array of size {self.size()}.")
         array = self._with_flow(flow)
-        array._size, array._cleared = None if self.dynamic_size else count, set()
+        array._cleared = set()
+        if count is not None and not self.dynamic_size:
+            array._size = count
         return array
 
     def unstack(self, value: Any, name: str | None = None) -> Self:

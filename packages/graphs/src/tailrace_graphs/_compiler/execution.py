@@ -130,8 +130,8 @@ def _control_flow(node: Node, setting: Setting) -> Callable[[list[Any]], list[An
 class Program:
     """A block that the host runs: its host nodes and segments, in order."""
 
-    def __init__(self, block: Block, setting: Setting) -> None:
-        self._block, self._setting = block, setting
+    def __init__(self, block: Block, setting: Setting, is_outermost: bool = False) -> None:
+        self._block, self._setting, self._is_outermost = block, setting, is_outermost
         self._results = [value.slot for value in block.results]
         self._steps: list[Step] | None = None
 
@@ -146,7 +146,7 @@ class Program:
     def _arrange(self, block: Block) -> list[Step]:
         if self._setting.mode == "never":
             return steps_of(block.nodes, block.results, self._setting)
-        stages = partition(block, self._setting.concrete)
+        stages = partition(block, self._setting.concrete, self._is_outermost)
         if _log.is_on(1):
             host = collections.Counter(n.kind for s in stages if s.on_host for n in s.nodes)
             _log.vlog(

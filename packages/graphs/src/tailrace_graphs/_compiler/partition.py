@@ -81,7 +81,7 @@ def mark_host_control_flow(block: Block) -> None:
             node.on_host |= any(inner.on_host for b in node.blocks for inner in b.nodes)
 
 
-def _host_nodes(block: Block) -> set[Node]:
+def _host_nodes(block: Block, is_outermost: bool) -> set[Node]:
     nodes = set(block.nodes)
     host = {node for node in block.nodes if node.on_host}
     # A tensor list that the host ever sees stays there: it would be copied whole at each crossing.
@@ -90,11 +90,13 @@ def _host_nodes(block: Block) -> set[Node]:
         for value in node.uses() + node.outputs:
             if value.dtype is dtypes.variant:
                 sharers[value].append(node)
+    # But a plan's loops may take and give lists, which is how one hands residuals to another.
+    may_cross = is_outermost and any(node.blocks for node in block.nodes)
     results = set(block.results)
     pending = [
         v
         for v, users in sharers.items()
-        if v.node not in nodes or v in results or host.intersection(users)
+        if host.intersection(users) or (not may_cross and (v.node not in nodes or v in results))
     ]
     while pending:
         for node in sharers.pop(pending.pop(), ()):
@@ -115,9 +117,9 @@ def _host_nodes(block: Block) -> set[Node]:
     return host
 
 
-def partition(block: Block, concrete: set[Value]) -> list[Stage]:
+def partition(block: Block, concrete: set[Value], is_outermost: bool) -> list[Stage]:
     """Put each node in the earliest stage that it can have. Even stages are the host's."""
-    host = _host_nodes(block)
+    host = _host_nodes(block, is_outermost)
     stage_of: dict[Node | None, int] = {}
     stages: dict[int, list[Node]] = collections.defaultdict(list)
     latest = latest_write = 0

@@ -53,8 +53,8 @@ class _Stack(Composite):
     def __len__(self) -> int:
         return self.length
 
-    def __getitem__(self, key: Any) -> Any:
-        return unflatten(self.form, (array[key] for array in self.arrays), ())
+    def __getitem__(self, index: int) -> Any:
+        return unflatten(self.form, (array[index, ...] for array in self.arrays), ())
 
     def __add__(self, other: _Stack) -> _Stack:
         if other.form != self.form:
@@ -65,6 +65,15 @@ class _Stack(Composite):
 def _arrays_of(item: Any) -> tuple[Hashable, list[Array]]:
     arrays: list[Array] = []
     return flatten(item, arrays, []), arrays
+
+
+def _joined(items: Sequence[Any]) -> Array:
+    """The host's items as a buffer, or None unless all are set, numeric and alike."""
+    forms, rows = zip(*map(_arrays_of, items))
+    if len(set(forms)) > 1 or not rows[0] or type(rows[0][0]) is not np.ndarray:
+        return None
+    arrays = list(map(np.stack, zip(*rows)))
+    return _Stack(forms[0], len(items), arrays) if isinstance(items[0], Composite) else arrays[0]
 
 
 def _zeros_for(item: Any, length: int) -> Array:
@@ -117,8 +126,11 @@ class TensorList(Composite):
     only: tuple[Array, Array] | None = None
 
     def parts(self) -> tuple[Hashable, Sequence[Any]]:
+        fixed = self.dtype, self.element_shape, self.length, self.limit
         items = self.items() if self.chunks else []
-        return (self.dtype, self.element_shape, self.length, self.limit), [self.buffer, *items]
+        if items and (buffer := _joined(items)) is not None:
+            return fixed, [buffer]
+        return fixed, [self.buffer, *items]
 
     @classmethod
     def from_parts(cls, fixed: Any, values: Sequence[Any]) -> Self:
@@ -143,7 +155,7 @@ class TensorList(Composite):
             if self.buffer is None and self._changes() < other._changes():
                 return other + self  # So that a loop which adds one item a step stays linear.
             given = (pair for chunk in other.chunks.values() for pair in chunk.items())
-            sums = {index: _sum(self.get(index), item) for index, item in given}
+            sums = {index: _sum(self.get(index), item) for index, item in given if item is not None}
             return self.updated(sums, length) if sums else self
         if self.buffer is None:
             return other + self
@@ -160,7 +172,7 @@ class TensorList(Composite):
     def get(self, index: int) -> Array:
         """An item, or None if it is unset."""
         if self.buffer is not None:
-            return self.buffer[index, ...]
+            return self.buffer[index if self.dtype is dtypes.variant else (index, ...)]
         return self.chunks.get(index // _CHUNK, {}).get(index)
 
     def items(self) -> list[Array]:
