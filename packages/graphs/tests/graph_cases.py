@@ -1,17 +1,18 @@
 """Models that TensorFlow saved, and scenarios that run alike on TensorFlow and on tailrace.
 
-Each module in `scenarios/` has a `MODELS`. A model has a function that saves it, which runs only
-under TensorFlow, and scenarios. A scenario is a generator of steps, and each step is a function
-whose value or error is compared: so a step can show what a failed one left behind.
+Each module in `scenarios/` has a `MODELS`. A model has a function that saves it, and scenarios.
+A scenario is a generator of steps, and each step is a function whose value or error is
+compared: so a step can show what a failed one left behind.
 `tools/make_graph_fixtures.py` writes the models and TensorFlow's answers to `data/`.
 """
 
 import functools
 import importlib.util
+import json
 from collections.abc import Mapping
 from pathlib import Path
 
-from op_cases import Script, outcome
+from op_cases import Script, assert_same_outcome, outcome
 
 HERE = Path(__file__).parent
 DATA = HERE / "data"
@@ -51,9 +52,16 @@ class Models:
 
     def on(self, model):
         """Register `scenario(tf, loaded)`."""
-        return lambda scenario: self.on_files(model)(
-            functools.wraps(scenario)(lambda tf, folder: scenario(tf, tf.saved_model.load(folder)))
-        )
+
+        def register(scenario):
+            @functools.wraps(scenario)
+            def on_files(tf, folder):
+                return scenario(tf, tf.saved_model.load(folder))
+
+            on_files.takes_objects = True
+            self.on_files(model)(on_files)
+
+        return register
 
     def graph(self, *feeds, versions=(1, 2)):
         """Register `build(tf.compat.v1)`, whose results are fetched twice for each of `feeds`.
@@ -148,3 +156,53 @@ def outcomes(tf, steps):
         except (KeyError, RuntimeError) as error:
             found.append({"error": type(error).__name__, "why": str(error)})
     return found
+
+
+@functools.cache
+def _recorded(family):
+    return json.loads((DATA / f"{family}.json").read_text())
+
+
+def assert_as_recorded(tf, family, name, folder):
+    """Run a scenario on the model in a folder, and expect what TensorFlow gave for its own."""
+    ours = outcomes(tf, load_models(family).scenarios[name][1](tf, str(folder)))
+    theirs = [answer for key, answer in _recorded(family).items() if key.split()[0] == name]
+    assert len(ours) == len(theirs) > 0
+    differences = []
+    for step, (got, want) in enumerate(zip(ours, theirs)):
+        try:
+            assert_same_outcome(got, want)
+        except AssertionError:
+            differences.append(f"Step {step} gave {got}, but TensorFlow gave {want}")
+    assert not differences, "\n".join(differences)
+
+
+# The models whose savers run on tailrace too.
+SAVED_BY_BOTH = [
+    ("modules", "flow"),
+    ("modules", "calls"),
+    *(("saving", model) for model in ("network", "signatures", "resources", "custom_gradients")),
+]
+
+
+def scenarios_of(family, model):
+    return [name for name, (own, _) in load_models(family).scenarios.items() if own == model]
+
+
+def save_as_recorded(tf, family, model, folder):
+    """Save a model under the global seed that TensorFlow had when it saved its own."""
+    tf.random.set_seed(1)
+    try:
+        load_models(family).savers[model](tf, str(folder))
+    finally:
+        tf.random.set_seed(None)
+
+
+def scenarios_on_objects():
+    """The family and name of each scenario that takes a loaded model."""
+    return [
+        (family, name)
+        for family in FAMILIES
+        for name, (_, scenario) in load_models(family).scenarios.items()
+        if hasattr(scenario, "takes_objects")
+    ]

@@ -211,13 +211,27 @@ class Function:
             self.label,
             self.name,
             self.library(),
-            Resources(),
+            _Resources(function.graph._functions for function in self.reachable()),
             [x._dtype for x in own],
             [(x._dtype, unwrap(x)) for x in self.captured],
             hoists=hoists,
         )
 
     plan = functools.cached_property(make_plan)
+
+
+class _Resources(Resources):
+    """A plan's own resources, and those that loaded models share by name among their functions."""
+
+    def __init__(self, files: Iterable[StoredFunctions]) -> None:
+        super().__init__()
+        self._files = {file.container: file.resources for file in files if file.resources}
+
+    def get(self, name: Any, create: Callable[[], Any]) -> Any:
+        file, _, container = name[0].partition("/") if type(name) is tuple else ("", "", "")
+        if file in self._files:
+            return self._files[file].get((container, *name[1:]), create)
+        return super().get(name, create)
 
 
 def _with_functions(op: Operation) -> Mapping[str, Any]:
@@ -227,11 +241,18 @@ def _with_functions(op: Operation) -> Mapping[str, Any]:
 
 
 class StoredFunctions(dict[str, Function]):
-    """A library's functions by their stored names. Each is read into a graph when first used."""
+    """A library's functions by their stored names. Each is read into a graph when first used.
+
+    Attributes:
+        rule_named: gives the rule for a node that names a custom gradient.
+        resources: if set, what the nodes mean by a shared name. They are put in `container`.
+    """
 
     def __init__(self, library: Library, new_graph: Callable[[], Graph]) -> None:
         self._library, self._new_graph = library, new_graph
         self.rule_named: Callable[[str], Any] = lambda _: None
+        self.resources: Resources | None = None
+        self.container = f"file_{next(_NUMBERS)}"
 
     def __missing__(self, name: str) -> Function:
         self._library.size(name)  # It refuses a function that calls itself.
@@ -257,6 +278,8 @@ class StoredFunctions(dict[str, Function]):
             copy = graph._nodes[node.name] = protos.NodeDef()
             copy.CopyFrom(node)
             copy.input[:] = map(edge, node.input)
+            if self.resources and "shared_name" in node.attr and node.attr["shared_name"].s:
+                copy.attr["container"].s = f"{self.container}/".encode() + copy.attr["container"].s
             if GRADIENT_ATTR in node.attr and node.op == "IdentityN":
                 kind = node.attr[GRADIENT_ATTR].s.decode(errors="replace")
                 graph.get_operation_by_name(node.name).rule = self.rule_named(kind)

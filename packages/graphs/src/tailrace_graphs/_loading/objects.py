@@ -85,6 +85,7 @@ class ObjectLoader:
         self._functions = StoredFunctions(self._library, Graph)
         self._functions.rule_named = lambda kind: functools.partial(self._custom_gradient, kind)
         self._resources, self._is_loading = Resources(), True
+        self._functions.resources = self._resources
         self._unavailable: dict[int, MissingKernels] = {}
         self._names = {
             self._valid(c.node_id): c.local_name for p in reversed(self._protos) for c in p.children
@@ -117,7 +118,7 @@ class ObjectLoader:
 
     def aliases(self) -> dict[str, Any]:
         """By each alias, the function whose traces all have it, or else a list of the traces."""
-        names = collections.defaultdict(list)
+        names: dict[str, list[str]] = collections.defaultdict(list)
         for name, alias in sorted(self._meta_graph.meta_info_def.function_aliases.items()):
             names[alias] += [name] if name in self._saved.concrete_functions else []
         functions = {

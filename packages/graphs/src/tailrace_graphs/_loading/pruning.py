@@ -12,7 +12,7 @@ from typing import Any
 from tailrace_base.errors import UnimplementedError
 from tailrace_formats import dtypes, protos, schemas
 from tailrace_graphs._building import shapes
-from tailrace_graphs._building.functions import Function, StoredFunctions, needed
+from tailrace_graphs._building.functions import Function, needed
 from tailrace_graphs._building.graph import Graph
 from tailrace_graphs._building.operations import Operation, SymbolicTensor
 from tailrace_tensors import Variable
@@ -49,7 +49,7 @@ class _Copy:
     def __init__(self, source: Graph) -> None:
         self.graph = graph = Graph()
         graph._library, graph._versions = source._library, source._versions
-        graph._functions, graph.building_function = StoredFunctions(source._library, Graph), True
+        graph._functions, graph.building_function = source._functions, True
         graph._scopes = dict.fromkeys(source._nodes, 0)
         self._given: dict[int, str] = {}
         self._fed: set[int] = set()

@@ -71,6 +71,7 @@ class _GraphModel(LoadedObject):
         self._owners: dict[int, Any]
         vars(self)["_owners"] = {}
         self._session = Session(graph=self.graph)
+        self.graph._functions.resources = self._session._open_resources()
         restore_saved_model(
             self._session, meta_graph, folder, default_init=("local_variables", "table_initializer")
         )

@@ -8,24 +8,32 @@ from __future__ import annotations
 
 import re
 from collections.abc import Hashable, Iterator
-from typing import Any
+from typing import Any, TypeGuard
 
 from tailrace_formats import protos, schemas
 from tailrace_gradients.extend import dense
 from tailrace_graphs._building.function_graphs import FunctionGraph
 from tailrace_graphs._building.functions import GRADIENT_ATTR, Function, needed
-from tailrace_graphs._building.graph import Graph
 from tailrace_graphs._building.operations import Operation, SymbolicTensor
 from tailrace_graphs._compiler.source import CALLEES
 from tailrace_graphs._tracing.concrete import ConcreteFunction
 from tailrace_tensors import TensorSpec, convert_to_tensor
 
+_ANONYMOUS = "cd2c89b7-88b7-44c8-ad83-06c2a9158347"  # A shared_name that shares nothing.
 Gradient = tuple[str, ConcreteFunction, list[Any]]  # Its name, its trace and what it captures.
 
 
 def shapes_attr(tensors: Any) -> Any:
     """The value of `_output_shapes`, without which TensorFlow knows nothing of a call's results."""
     return schemas.encode_attr([y.known.shape for y in tensors], "list(shape)")
+
+
+def _resource_of(op: Operation) -> Hashable:
+    """What the nodes that stand for one resource have in common: its name, within their file."""
+    if (schema := schemas.find(op.type)) is None or "shared_name" not in schema.attrs:
+        return None
+    file = None if isinstance(op.graph, FunctionGraph) else op.graph._library
+    return op if op.attrs["shared_name"] in ("", _ANONYMOUS) else (file, op.attrs["shared_name"])
 
 
 def _gradient_of(op: Operation) -> ConcreteFunction | None:
@@ -57,8 +65,8 @@ class FunctionLibrary:
         self._proto, self._with_gradients = proto, with_gradients
         self._names: dict[Hashable, str] = {}
         self._pending: list[tuple[str, Function]] = []
-        self._resources: dict[Graph, int] = {}
-        self._written = self._rules = 0
+        self._shared: dict[Hashable, bytes] = {}
+        self._rules = 0
 
     def name(self, function: Function, is_own: bool = False) -> str:
         """A function's name in the file.
@@ -73,17 +81,34 @@ class FunctionLibrary:
             self._pending.append((name, function))
         return self._names[key]
 
-    def creates(self, function: Function, resource: int) -> None:
+    def creates(self, function: Function) -> None:
         """Have the resource that a function makes shared under a name that no other one has."""
-        self._resources |= dict.fromkeys((f.graph for f in function.reachable()), resource)
+        for op in (op for inner in function.reachable() for op in inner.operations()):
+            if key := _resource_of(op):
+                self._shared_name(key)
 
-    def finish(self) -> Iterator[Gradient]:
-        """Write the functions that were named since the last time. Gives their custom gradients."""
-        while self._written < len(self._pending):
-            self._written += 1
-            yield from self._write(*self._pending[self._written - 1])
+    def _shared_name(self, resource: Hashable) -> bytes:
+        """What came from a file is renamed too, since another file may use the same name."""
+        return self._shared.setdefault(resource, b"resource_%d" % len(self._shared))
 
-    def _write(self, name: str, function: Function) -> Iterator[Gradient]:
+    def finish(self) -> list[Gradient]:
+        """Write the functions that were named since the last time. Gives their custom gradients.
+
+        As in TensorFlow those are of the first order, since a gradient may well use itself.
+        """
+        found = self._write_pending()
+        self._with_gradients = False
+        gradients = [self._register(*gradient) for gradient in found]
+        self._write_pending()
+        return gradients
+
+    def _write_pending(self) -> list[tuple[Any, ...]]:
+        found: list[tuple[Any, ...]] = []
+        while (written := len(self._proto.function)) < len(self._pending):
+            found += self._write(*self._pending[written])
+        return found
+
+    def _write(self, name: str, function: Function) -> Iterator[tuple[Any, ...]]:
         ruled = [op for op in function.operations() if op.rule]
         gradients = {op: g for op in ruled if self._with_gradients and (g := _gradient_of(op))}
         inner = [x for g in gradients.values() for x in g.captured_inputs if _is_in(x, function)]
@@ -100,18 +125,19 @@ class FunctionLibrary:
             del proto.control_ret[unused]
         renamed = {callee.name: self.name(callee) for callee in callees}
         results = {y.op.name for y in function.outputs}
-        for index, node in enumerate(proto.node_def):
+        for node in proto.node_def:
             op = function.graph.get_operation_by_name(node.name)
             self._adapt(node, renamed)
             if node.op in CALLEES or node.name in results:
                 node.attr["_output_shapes"].CopyFrom(shapes_attr(op.outputs))
-            if function.graph in self._resources and "shared_name" in op.attrs:
-                node.attr["shared_name"].s = b"resource_%d_%d" % (self._resources[op.graph], index)
+            if (key := _resource_of(op)) in self._shared or (type(key) is tuple and key[0]):
+                node.attr["shared_name"].s = self._shared_name(key)
+                node.attr.pop("container", None)
             if op.rule:
                 self._rules += 1
                 node.attr[GRADIENT_ATTR].s = (kind := f"CustomGradient-{self._rules}").encode()
                 if gradient := gradients.get(op):
-                    yield self._register(kind, gradient, function, proto)
+                    yield kind, gradient, function, proto
 
     @staticmethod
     def _adapt(node: Any, renamed: dict[str, str]) -> None:
@@ -140,5 +166,5 @@ class FunctionLibrary:
         return name, gradient, captures
 
 
-def _is_in(tensor: Any, function: Function) -> bool:
+def _is_in(tensor: Any, function: Function) -> TypeGuard[SymbolicTensor]:
     return isinstance(tensor, SymbolicTensor) and tensor.graph is function.graph

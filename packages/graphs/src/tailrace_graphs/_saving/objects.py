@@ -14,11 +14,13 @@ from tailrace_formats import dtypes, protos
 from tailrace_graphs._building.functions import Function
 from tailrace_graphs._building.operations import SymbolicTensor
 from tailrace_graphs._checkpoints.object_graph import ObjectGraph, children_of, has_values
+from tailrace_graphs._loading.functions import RestoredFunction
 from tailrace_graphs._loading.state import SignatureMap
 from tailrace_graphs._saving.library import FunctionLibrary
 from tailrace_graphs._saving.signatures import as_signature, default_signature, keywords_of
 from tailrace_graphs._saving.structures import NotEncodable, encode, function_spec
 from tailrace_graphs._tracing.concrete import ConcreteFunction
+from tailrace_graphs._tracing.function import Function as TracedFunction
 from tailrace_graphs._tracing.function import PolymorphicFunction, function
 from tailrace_tensors import Tensor, TensorSpec, Variable
 from tailrace_tensors.extend import (
@@ -215,7 +217,7 @@ class SavedObjects:
                     "aggregation": item.aggregation.value,
                 }
                 return {"variable": variable}
-            case PolymorphicFunction():
+            case TracedFunction() | RestoredFunction():
                 traces = self._traces_of(item, self.graph.path(number))
                 spec = function_spec(item.__signature__, item.input_signature)
                 return {

@@ -92,7 +92,7 @@ def _fill(
     library = FunctionLibrary(graph_def.library, options.experimental_custom_gradients)
     for number, item in enumerate(objects.graph.nodes):
         if isinstance(item, TrackableResource):
-            library.creates(objects.step_of(number, "_create_resource"), number)
+            library.creates(objects.step_of(number, "_create_resource"))
     places = {number: place for place, number in enumerate(assets)}
     meta_graph.object_graph_def.CopyFrom(objects.encode(library, places))
     serving = ServingGraph(meta_graph, objects, library)
@@ -107,7 +107,7 @@ def _fill(
     for alias, given in options.function_aliases.items():
         for trace in _aliased(alias, given):
             info.function_aliases[library.name(trace._function, is_own=True)] = alias
-    list(library.finish())
+    library.finish()
     graph_def.versions.producer, graph_def.versions.min_consumer = PRODUCER, 12
     info.tags[:] = ["serve", *(options.extra_tags or ())]
     info.tensorflow_version, info.tensorflow_git_version = _TENSORFLOW_VERSION, "tailrace"

@@ -53,8 +53,8 @@ def _field(value: Any) -> tuple[str, Any]:
             return "tensor_value", make_tensor_proto(np.asarray(value._static_value()), value.dtype)
         case np.ndarray() | np.generic() if value.dtype.kind in "biufc":
             return "numpy_value", make_tensor_proto(np.asarray(value))
-        case tuple(_fields=names):
-            pairs = [{"key": name, "value": encode(item)} for name, item in zip(names, value)]
+        case tuple() if hasattr(value, "_fields"):
+            pairs = [{"key": key, "value": encode(x)} for key, x in zip(value._fields, value)]
             return "named_tuple_value", {"name": type(value).__name__, "values": pairs}
         case list() | tuple():
             kind = "list_value" if isinstance(value, list) else "tuple_value"

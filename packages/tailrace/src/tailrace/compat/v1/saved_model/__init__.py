@@ -9,6 +9,7 @@ from tailrace.saved_model import (
     TPU,
     TRAINING,
     Asset,
+    contains_saved_model,
 )
 from tailrace_graphs import load as load_v2
 from tailrace_graphs import load_into_session as load
@@ -20,6 +21,7 @@ __all__ = [
     "TPU",
     "TRAINING",
     "Asset",
+    "contains_saved_model",
     "load",
     "load_v2",
     "loader",
