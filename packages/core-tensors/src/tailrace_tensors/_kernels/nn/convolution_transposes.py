@@ -71,10 +71,12 @@ def _to_filter(xp: Namespace, x: Array, grad: Array, conv: Plan) -> Array:
     window = window._replace(shape=(images, *window.shape[1:]), out=(images, *window.out[1:]))
     term = _depthwise_block if conv.is_depthwise else _dense_block
 
-    def add(total: Array, block: tuple[Array, Array]) -> tuple[Array, None]:
-        return total + term(xp, *block, window).reshape(total.shape), None
+    def add(total: Array, block: list[Array]) -> tuple[Array, None]:
+        xs, grads = (flat.reshape(images, *like.shape[1:]) for flat, like in zip(block, (x, grad)))
+        return total + term(xp, xs, grads, window).reshape(total.shape), None
 
-    blocks = tuple(array.reshape(-1, images, *array.shape[1:]) for array in (x, grad))
+    # Blocks are flat, since an axis of one image would make XLA copy the batch to a new layout.
+    blocks = [array.reshape(len(x) // images, -1) for array in (x, grad)]
     return lax.scan(add, xp.zeros(conv.filter_shape, x.dtype), blocks)[0]
 
 
