@@ -327,6 +327,7 @@ def calls(tf):
     for callee in callees:
         yield from _on(tf, callee, 2, -2)
         yield from _on(tf, lambda x: callee(x), -2)  # noqa: B023 - It runs at once.
+    yield from _on(tf, lambda x: tf.map_fn(relu, x), [1, -1])
     yield from _on(tf, tf.autograph.experimental.do_not_convert(relu), 1)
     yield lambda: tf.function(relu, autograph=False)(tf.constant(1))
     yield from _on(tf, lambda x: tf.autograph.experimental.do_not_convert(relu)(x), 1)

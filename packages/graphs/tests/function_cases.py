@@ -272,6 +272,8 @@ def concrete_functions(tf):
     yield lambda: [[t.name for t in c.inputs[:2]], len(c.captured_inputs), c.graph.name]
     yield lambda: [sorted(map(float, c.variables)), list(c.trainable_variables)]
     yield lambda: [len(c.function_def.signature.input_arg), c.output_dtypes["y"].name]
+    calls = tf.function(lambda x: f([x, s])["y"]).get_concrete_function(x)
+    yield lambda: [calls(x), len(calls.graph.as_graph_def().library.function)]
     one = tf.function(lambda items: tf.shape(items[0])).get_concrete_function([x])
     yield lambda: one([x])
     g = tf.function(lambda a, b=3: [a * b, None])

@@ -127,6 +127,19 @@ def test_loops_that_tensorflow_refuses():
     assert [run(weighted, [1, 2, 3]), run(until, 5), run(limited, 10)] == [14, -1, 7]
 
 
+def test_a_return_without_a_value():
+    count = tf.Variable(0)
+
+    def f(x):
+        if x < 0:
+            return
+        count.assign_add(x)
+
+    for x in (2, -1, 3):
+        tf.function(f)(tf.constant(x))
+    assert int(count) == 5
+
+
 def test_builtins_on_tensors():
     def f(x):
         return max(x), min(x[0], x[1], 2), sorted(x), any(x > 4), all(x > 3)

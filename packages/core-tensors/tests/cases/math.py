@@ -50,7 +50,7 @@ UNARY = [
     Case("LogicalNot", "plain", x=boolean([True, False])),
     *each("BesselI0 BesselI0e BesselI1 BesselI1e BesselJ0 BesselJ1", "signed", x=-POSITIVE),
     *each("BesselK0 BesselK0e BesselK1 BesselK1e BesselY0 BesselY1", "positive", x=POSITIVE),
-    *each("BesselK1 BesselY0", "outside", x=f32([-1, 0, nan])),
+    *each("BesselK1 BesselY0 BesselY1", "outside", x=f32([-1, 0, nan])),
     *each("InvGrad SigmoidGrad SqrtGrad", "zero", y=f32([0, 0.5, 2]), dy=f32([0, 3, -1])),
     *each("ReciprocalGrad RsqrtGrad TanhGrad", "complex", y=COMPLEX, dy=COMPLEX[::-1]),
     Case("TanhGrad", "mismatch", y=f32([1, 2]), dy=f32([1])),

@@ -11,11 +11,14 @@ from tailrace_graphs._autograph.symbols import (
     Undefined,
     as_tensors,
     condition,
+    is_missing,
     is_staged,
     label,
     require_alike,
 )
 from tailrace_tensors import debugging, math
+
+__all__ = ["and_", "asserted", "chain", "if_exp", "if_stmt", "not_", "or_"]
 
 _Block = Callable[[], Any]
 _PLACES = "in the main branch", "in the else branch"
@@ -33,7 +36,7 @@ def _either(test: Any, body: _Block, orelse: _Block, names: Sequence[str]) -> li
         return {
             index: as_tensors(name, value)
             for index, (name, value) in enumerate(zip(names, values))
-            if not isinstance(value, (Undefined, NoReturnValue))
+            if not is_missing(value)
         }
 
     results = tf.cond(test, lambda: branch(body), lambda: branch(orelse))
@@ -48,7 +51,7 @@ def _require_both(name: str, values: Sequence[Any]) -> None:
             raise ValueError(f"{label(name)} must also be initialized {place}.")
         if value is None and other is not None and type(other) is not NoReturnValue:
             raise ValueError(f"{label(name)} is None {place}, but not in the other.")
-    if not any(isinstance(value, (Undefined, NoReturnValue)) for value in values):
+    if not any(map(is_missing, values)):
         require_alike(name, as_tensors(name, values[0]), as_tensors(name, values[1]), _PLACES)
 
 

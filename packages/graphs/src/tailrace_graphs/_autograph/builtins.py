@@ -79,7 +79,7 @@ class _Zipped(Rows):
         return min(counts) if {int} == set(map(type, counts)) else math.reduce_min(counts)
 
     def reader(self) -> Callable[[Any], Any]:
-        readers = [] if self._start is None else [lambda number: number + self._start]
+        readers: list[Any] = [] if self._start is None else [lambda number: number + self._start]
         readers += [part.reader() for part in self._parts()]
         return lambda number: tuple(read(number) for read in readers)
 

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import ast
 import copy
-import dataclasses
 import functools
 import inspect
 import sys
@@ -20,7 +19,7 @@ from tailrace_base import get_logger
 from tailrace_graphs._autograph import branches, builtins, loops, source, symbols
 from tailrace_graphs._autograph.expressions import ExplicitSuper, Expressions
 from tailrace_graphs._autograph.source import RUNTIME, Definition
-from tailrace_tensors import nest
+from tailrace_tensors import map_fn, nest, vectorized_map
 
 # Libraries whose code either takes no tensors or is written for graphs already.
 _LEFT_ALONE = sys.stdlib_module_names - {"__main__", "test"} | {
@@ -37,6 +36,15 @@ _LEFT_ALONE = sys.stdlib_module_names - {"__main__", "test"} | {
         "ml_dtypes",
     ),
     *("numpy", "pandas", "scipy", "tensorflow", "tf_keras"),
+}
+_OPERATORS = {
+    "Undefined": symbols.Undefined,
+    "UndefinedReturnValue": symbols.NoReturnValue,
+    "ld": symbols.load,
+    "ldu": symbols.load_part,
+    "ret": symbols.returned,
+    "caught": sys.exception,
+    **{name: getattr(module, name) for module in (branches, loops) for name in module.__all__},
 }
 _CODES: weakref.WeakKeyDictionary[CodeType, CodeType | None] = weakref.WeakKeyDictionary()
 _log = get_logger(__name__)
@@ -104,27 +112,23 @@ def _is_left_alone(function: FunctionType, is_requested: bool) -> bool:
     )
 
 
-@dataclasses.dataclass(frozen=True)
 class Runtime:
     """What rewritten code calls. With `prints`, `print` runs with the graph."""
 
-    recursive: bool = True
-    prints: bool = False
-
-    Undefined, UndefinedReturnValue = symbols.Undefined, symbols.NoReturnValue
-    ld, ldu, ret = map(staticmethod, (symbols.load, symbols.load_part, symbols.returned))
-    if_stmt, if_exp = map(staticmethod, (branches.if_stmt, branches.if_exp))
-    and_, or_, not_ = map(staticmethod, (branches.and_, branches.or_, branches.not_))
-    chain, asserted = map(staticmethod, (branches.chain, branches.asserted))
-    while_stmt, for_stmt = map(staticmethod, (loops.while_stmt, loops.for_stmt))
-    caught = sys.exception
+    def __init__(self, recursive: bool, prints: bool) -> None:
+        self.recursive, self.prints = recursive, prints
+        vars(self).update(_OPERATORS)
 
     def converted(self, callee: Any) -> Any:
         """What converted code calls in place of `callee`."""
         if type(callee) in (BuiltinFunctionType, type):
             is_replaced = callee is not print or self.prints
             return builtins.REPLACEMENTS.get(callee, callee) if is_replaced else callee
-        return self.convert(callee) if self.recursive else callee
+        if not self.recursive:
+            return callee
+        if callee is map_fn or callee is vectorized_map:
+            return lambda fn, *args, **kwargs: callee(self.convert(fn), *args, **kwargs)
+        return self.convert(callee)
 
     def convert(self, callee: Any, is_requested: bool = False) -> Any:
         """A converted function, method, partial or callable object, or else the same one."""

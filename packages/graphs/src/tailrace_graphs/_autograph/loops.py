@@ -16,9 +16,9 @@ from tailrace_graphs._autograph.builtins import Rows, rows_of
 from tailrace_graphs._autograph.symbols import (
     NoReturnValue,
     State,
-    Undefined,
     as_tensors,
     condition,
+    is_missing,
     is_staged,
     label,
     require_alike,
@@ -28,12 +28,10 @@ from tailrace_tensors import debugging, math, nest
 from tailrace_tensors.dtypes import cast
 from tailrace_tensors.extend import Partial, context
 
+__all__ = ["for_stmt", "while_stmt"]
+
 _Step = Callable[[Any], Any]  # It runs the step with this number, and says whether to go on.
 _PLACES = "before the loop", "after one iteration"
-
-
-def _is_missing(value: Any) -> bool:
-    return value is None or isinstance(value, (Undefined, NoReturnValue))
 
 
 def _blank(like: tf.Tensor) -> tf.Tensor:
@@ -43,7 +41,7 @@ def _blank(like: tf.Tensor) -> tf.Tensor:
 def _start(step: _Step, state: State, invariants: list[Any]) -> list[Any]:
     """The variables' first values. Those that lack one take their type from a trial of the body."""
     values = list(state.get())
-    if not any(map(_is_missing, values)):
+    if not any(map(is_missing, values)):
         return values
     if NoReturnValue in map(type, values):
         raise NotImplementedError(
@@ -52,11 +50,9 @@ def _start(step: _Step, state: State, invariants: list[Any]) -> list[Any]:
         )
     with (graph := FunctionGraph("trial")).as_default():
         step(graph.add_input(dtypes.int32, Partial(())))
-        after = [
-            x if _is_missing(x) else as_tensors(n, x) for n, x in zip(state.names, state.get())
-        ]
+        after = [x if is_missing(x) else as_tensors(n, x) for n, x in zip(state.names, state.get())]
     for index, (name, value, like) in enumerate(zip(state.names, values, after)):
-        if not _is_missing(value) or _is_missing(like):
+        if not is_missing(value) or is_missing(like):
             continue
         if not all(isinstance(leaf, tf.Tensor) for leaf in nest.flatten(like)):
             raise ValueError(f"{label(name)} must be defined before the loop.")
@@ -95,7 +91,7 @@ def _loop(
     values = _start(trial or step, state, invariants)
     if late := [name for name, x, y in zip(state.names, before, values) if x is not y]:
         debugging.Assert(goes_on, [f"The loop must run at least once, to assign {late[0]!r}."])
-    carried = {i: as_tensors(state.names[i], x) for i, x in enumerate(values) if not _is_missing(x)}
+    carried = {i: as_tensors(state.names[i], x) for i, x in enumerate(values) if not is_missing(x)}
     shapes = {
         i: nest.map_structure(_own_shape, x)
         if invariants[i] is None
@@ -109,7 +105,7 @@ def _loop(
         results = {}
         for index, first in carried.items():
             name = state.names[index]
-            if _is_missing(after[index]):
+            if is_missing(after[index]):
                 raise ValueError(f"{label(name)} has no value at the end of an iteration.")
             results[index] = as_tensors(name, after[index])
             require_alike(name, first, results[index], _PLACES)

@@ -50,6 +50,11 @@ def returned(value: Any, did_return: Any) -> Any:
     return None if type(value) is NoReturnValue else value
 
 
+def is_missing(value: Any) -> bool:
+    """Whether a variable holds nothing that a branch or a loop could carry."""
+    return value is None or isinstance(value, (Undefined, NoReturnValue))
+
+
 def is_staged(value: Any) -> bool:
     """Whether control flow on this value becomes part of a graph."""
     return isinstance(value, (tf.Tensor, tf.Variable)) and context.graph is not None

@@ -12,7 +12,7 @@ from typing import Any
 from tailrace_gradients.extend import is_differentiable
 from tailrace_graphs._building.functions import Function, effect_of, needed
 from tailrace_graphs._building.graph import Graph
-from tailrace_graphs._building.operations import Operation, SymbolicTensor
+from tailrace_graphs._building.operations import Operation, SymbolicTensor, functions_in
 from tailrace_tensors import Tensor, Variable, name_scope
 from tailrace_tensors.extend import Asset, Effect, context, kernels, wrap
 
@@ -92,6 +92,12 @@ class FunctionGraph(Graph):
                 variable._cell.value = initial_value._value
             else:
                 context.graph.add_variable(variable, initial_value)
+
+    def as_graph_def(self) -> Any:
+        for op in self.get_operations():
+            for function in functions_in(op.attrs):
+                self._library.functions |= function.library().functions
+        return super().as_graph_def()
 
     def finish(self, outputs: Iterable[Any]) -> Function:
         """The function that takes the inputs and then the captures, and gives these."""

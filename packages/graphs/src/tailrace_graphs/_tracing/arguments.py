@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -21,6 +21,8 @@ from tailrace_tensors import (
 )
 from tailrace_tensors.extend import TensorLike, context
 
+Call = tuple[Sequence[Any], Mapping[str, Any]]
+
 
 def bind(
     signature: inspect.Signature, args: Sequence[Any], kwargs: Mapping[str, Any]
@@ -29,6 +31,26 @@ def bind(
     bound = signature.bind(*args, **kwargs)
     bound.apply_defaults()
     return bound.arguments
+
+
+def binder(name: str, signature: inspect.Signature) -> Callable[..., Call]:
+    """What gives a call with its defaults, and with all that can be positional being so.
+
+    It is a function with the same parameters, which is many times faster than `signature.bind`.
+    """
+    parameters = list(signature.parameters.values())
+    bare = inspect.Signature([p.replace(default=p.empty, annotation=p.empty) for p in parameters])
+    forms = "{}, ", "{}, ", "*{}, ", "{0!r}: {0}, ", "**{}, "  # By the kind of parameter.
+    args, kwargs = (
+        "".join(forms[p.kind].format(p.name) for p in parameters if (p.kind > 2) is by_name)
+        for by_name in (False, True)
+    )
+    function = eval(f"lambda {str(bare)[1:-1]}: (({args}), {{{kwargs}}})")  # Only identifiers.
+    optional = [p for p in parameters if p.default is not p.empty]
+    function.__defaults__ = tuple(p.default for p in optional if p.kind is not p.KEYWORD_ONLY)
+    function.__kwdefaults__ = {p.name: p.default for p in optional if p.kind is p.KEYWORD_ONLY}
+    function.__qualname__ = name
+    return function
 
 
 def _describe(value: Any) -> str:
@@ -52,6 +74,8 @@ class WrongDType(Mismatch):
 
 def to_tensor(spec: TensorSpec, value: Any, name: str) -> Tensor:
     """An argument as a tensor of the spec's dtype. Arrays and numbers are cast; tensors are not."""
+    if type(value) is Tensor and value._dtype is spec._dtype:
+        return value
     if spec.dtype is dtypes.resource:
         if isinstance(value, Variable):
             context.accessed(value)

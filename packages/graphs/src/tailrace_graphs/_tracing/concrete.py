@@ -6,7 +6,7 @@ import copy
 import functools
 import inspect
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from tailrace_base.errors import InvalidArgumentError, OpError
@@ -30,7 +30,19 @@ from tailrace_tensors import (
     Variable,
     nest,
 )
-from tailrace_tensors.extend import TrackableFunction, context, unwrap, wrap
+from tailrace_tensors.extend import TrackableFunction, context, open_nest, unwrap, wrap
+
+
+def _packer(gives: Any) -> Callable[[Iterator[Tensor]], Any]:
+    """What puts flat tensors in a structure of specs, which is thus walked only once."""
+    if type(gives) is TensorSpec:
+        return next
+    if isinstance(gives, TypeSpec):
+        return lambda flat: gives._from_components([next(flat) for _ in gives._component_specs])
+    if (opened := open_nest(gives, False)) is None:
+        return lambda flat: gives
+    packers, make = list(map(_packer, opened[0])), opened[1]
+    return lambda flat: make([pack(flat) for pack in packers])
 
 
 class ConcreteFunction(TrackableFunction):
@@ -81,12 +93,13 @@ class ConcreteFunction(TrackableFunction):
             lambda _: function.plan,
             keywords,
             len(keywords),
-            signature and (lambda: signature),
+            None if signature is None else lambda: signature,
             lambda: function,
         )
+        self._function = function
         self.inputs, self.outputs = list(function.inputs), list(function.outputs)
         with function.graph.as_default():
-            self.structured_outputs = self._pack(function.outputs)
+            self.structured_outputs = self._pack(iter(function.outputs))
         return self
 
     @functools.cached_property
@@ -127,7 +140,7 @@ class ConcreteFunction(TrackableFunction):
     def pretty_printed_signature(self, verbose: bool = True) -> str:
         """What it takes and gives, with a line for each parameter or else on one."""
         parts = self._signature and self._signature(), self.structured_input_signature, self._gives
-        captured = self.captured_inputs if verbose and self._make_function else ()
+        captured = self.captured_inputs if "_function" in vars(self) else None  # Build no graph.
         return listing(*parts, captured) if verbose else one_line(*parts)
 
     def __repr__(self) -> str:
@@ -211,6 +224,8 @@ class ConcreteFunction(TrackableFunction):
         keywords = self._keywords
         if len(args) > self._positional or len(keywords) != len(self._input_specs):
             raise TypeError("pass the inputs by name.")
+        if not kwargs and len(args) == len(keywords):
+            return list(map(to_tensor, self._input_specs, args, map(repr, keywords)))
         if repeated := [name for name in keywords[: len(args)] if name in kwargs]:
             raise TypeError(f"the call gives the input {repeated[0]!r} twice.")
         given = self._defaults | dict(zip(keywords, args)) | kwargs
@@ -237,7 +252,9 @@ class ConcreteFunction(TrackableFunction):
         if with_constants:
             given = bind(self._signature(), args, kwargs)
         else:
-            given = {k: v for k, v in wanted.items() if not specs_in(v)}
+            parameters = self._signature().parameters.items()
+            given = {k: p.default for k, p in parameters if p.default is not p.empty}
+            given |= {k: v for k, v in wanted.items() if not specs_in(v)}
             given |= self._signature().bind_partial(*args, **kwargs).arguments
         return fitted(self.structured_input_signature, wanted, given, with_constants)
 
@@ -262,16 +279,8 @@ class ConcreteFunction(TrackableFunction):
             raise InvalidArgumentError(
                 f"{self.name} declares {len(self._output_specs)} results, but has {len(values)}."
             )
-        return self._pack(values)
+        return self._pack(iter(values))
 
-    def _pack(self, values: Sequence[Tensor]) -> Any:
-        if type(self._gives) is TensorSpec:
-            return values[0]
-        flat = iter(values)
-        results = [
-            spec._from_components([next(flat) for _ in spec._component_specs])
-            if isinstance(spec, TypeSpec)
-            else spec
-            for spec in self._results
-        ]
-        return nest.pack_sequence_as(self._gives, results)
+    @functools.cached_property
+    def _pack(self) -> Callable[[Iterator[Tensor]], Any]:
+        return _packer(self._gives)

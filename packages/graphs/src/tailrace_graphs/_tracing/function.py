@@ -8,16 +8,16 @@ import inspect
 import threading
 import types
 import weakref
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from tailrace_base import get_logger
 from tailrace_graphs._building.function_graphs import FunctionGraph
 from tailrace_graphs._building.operations import SymbolicTensor
-from tailrace_graphs._tracing.arguments import bind, fitted
+from tailrace_graphs._tracing.arguments import Call, bind, binder, fitted
 from tailrace_graphs._tracing.concrete import ConcreteFunction
 from tailrace_graphs._tracing.kinds import Kind, covers, is_dead, kind_of, widened
-from tailrace_graphs._tracing.traces import Call, structure_of, trace_call
+from tailrace_graphs._tracing.traces import structure_of, trace_call
 from tailrace_tensors import Tensor, TypeSpec, Variable, nest
 from tailrace_tensors.extend import TrackableFunction, context
 
@@ -113,7 +113,8 @@ class Function(PolymorphicFunction):
             return self
         if (state := self._methods.get(id(instance))) is None:
             fresh = vars(Function(self._python_function, *self._settings()))
-            fresh.pop("__signature__", None)  # That of the method has no `self`.
+            for name in ("__signature__", "_bind", "_declared_call"):
+                fresh.pop(name, None)  # Those of the method have no `self`.
             weakref.finalize(instance, self._methods.pop, id(instance), None).atexit = False
             state = self._methods.setdefault(id(instance), fresh)
         if (view := state["_view"]()) is None:
@@ -141,26 +142,14 @@ class Function(PolymorphicFunction):
             return inspect.signature(lambda *args, **kwargs: None)
 
     @functools.cached_property
-    def _arity(self) -> int:
-        """With how many positional arguments a call is complete, or -1 if with none."""
-        parameters = self.__signature__.parameters.values()
-        has_keywords = any(p.kind is p.KEYWORD_ONLY for p in parameters)
-        return -1 if has_keywords else sum(p.kind < p.VAR_POSITIONAL for p in parameters)
-
-    def _bound(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Call:
-        """A call with its defaults, and with all that can be positional being so."""
-        try:
-            bound = self.__signature__.bind(*args, **kwargs)
-        except TypeError as error:
-            raise TypeError(f"{self.__name__}{self.__signature__}: {error}.") from None
-        bound.apply_defaults()
-        return bound.args, bound.kwargs
+    def _bind(self) -> Callable[..., Call]:
+        return binder(self.__name__, self.__signature__)
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         if _run_eagerly:
             return self.python_function(*args, **kwargs)
         self._calls += 1
-        call = self._bound(args, kwargs) if kwargs or len(args) != self._arity else (args, kwargs)
+        call = self._bind(*args, **kwargs)
         kind, tensors = kind_of(*call)
         if (trace := self._chosen.get(kind)) is None:
             trace, tensors = self._choose(call, kind, tensors)
@@ -203,9 +192,9 @@ class Function(PolymorphicFunction):
     @functools.cached_property
     def _declared_call(self) -> Call:
         try:
-            return self._bound(self.input_signature or (), {})
+            return self._bind(*self.input_signature or ())
         except TypeError as error:
-            raise TypeError(f"input_signature does not fit the parameters of {error}") from None
+            raise TypeError(f"input_signature does not fit the parameters: {error}.") from None
 
     @functools.cached_property
     def _declared_kind(self) -> Kind:
@@ -226,9 +215,9 @@ class Function(PolymorphicFunction):
     def get_concrete_function(self, /, *args: Any, **kwargs: Any) -> ConcreteFunction:
         """The trace for these arguments, among which specs may stand for tensors."""
         if self.input_signature is None:
-            call = self._bound(args, kwargs)
+            call = self._bind(*args, **kwargs)
             return self._trace_for(call, *kind_of(*call))
-        tensors = self._declared(self._bound(args, kwargs)) if args or kwargs else []
+        tensors = self._declared(self._bind(*args, **kwargs)) if args or kwargs else []
         return self._trace_for(self._declared_call, self._declared_kind, tensors)
 
     def experimental_get_tracing_count(self) -> int:

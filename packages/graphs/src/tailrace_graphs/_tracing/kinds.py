@@ -9,7 +9,7 @@ from __future__ import annotations
 import abc
 import math
 import weakref
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -121,6 +121,8 @@ class UnknownArgument:
 
 def opened(x: Any) -> tuple[Sequence[Any], Callable[[list[Any]], Any]] | None:
     """As `tf.nest` opens it, except that the only sequences are lists and tuples."""
+    if type(x) in (list, tuple, dict):
+        return open_nest(x, False)
     is_other_sequence = isinstance(x, Sequence) and not isinstance(x, (list, tuple))
     return (
         None
@@ -129,7 +131,7 @@ def opened(x: Any) -> tuple[Sequence[Any], Callable[[list[Any]], Any]] | None:
     )
 
 
-def _container(x: Any, size: int) -> Hashable:
+def _container(x: Any, size: int) -> tuple[Any, Any]:
     if isinstance(x, Mapping):
         return dict if isinstance(x, dict) else type(x), tuple(sorted(x))
     if hasattr(x, "__tf_flatten__"):
@@ -146,8 +148,14 @@ def _read(x: Any, tokens: list[Any], tensors: list[Any], aliases: dict[int, int]
     if cls is Tensor:
         tokens.append((Tensor, x._dtype.name, x._sizes()))
         tensors.append(x)
+    elif cls is np.ndarray:
+        _read(convert_to_tensor(x), tokens, tensors, aliases)
     elif cls in _LITERALS:
         tokens.append((_PLAIN, x if x == x or cls is not float else math.nan))
+    elif parts := opened(x):
+        tokens.append(_container(x, len(parts[0])))
+        for child in parts[0]:
+            _read(child, tokens, tensors, aliases)
     elif isinstance(x, Variable):
         is_new = id(x.handle) not in aliases
         alias = aliases.setdefault(id(x.handle), len(aliases))
@@ -161,10 +169,6 @@ def _read(x: Any, tokens: list[Any], tensors: list[Any], aliases: dict[int, int]
         tokens.append(token)
         if isinstance(token, TypeSpec):
             tensors += map(convert_to_tensor, token._to_components(x))
-    elif parts := opened(x):
-        tokens.append(_container(x, len(parts[0])))
-        for child in parts[0]:
-            _read(child, tokens, tensors, aliases)
     elif _is_array(x):
         tensors.append(tensor := convert_to_tensor(x))
         tokens.append((Tensor, tensor._dtype.name, tensor.shape._dims))

@@ -43,11 +43,14 @@ def one_line(signature: inspect.Signature | None, takes: Any, gives: Any) -> str
 
 
 def listing(signature: inspect.Signature | None, takes: Any, gives: Any, captured: Any) -> str:
-    """A line for each parameter and each captured tensor."""
+    """A line for each parameter and each captured tensor, if those are known."""
     parameters = _parameters(signature, takes)
     sections = {
         "Input Parameters": [f"{name} ({kind.name}): {_type(x)}" for name, kind, x in parameters],
         "Output Type": [_type(gives)],
-        "Captures": [f"{id(x)}: {TensorSpec.from_tensor(x)}" for x in captured] or ["None"],
     }
+    if captured is not None:
+        sections["Captures"] = [f"{id(x)}: {TensorSpec.from_tensor(x)}" for x in captured] or [
+            "None"
+        ]
     return "\n".join("\n  ".join([f"{title}:", *lines]) for title, lines in sections.items())

@@ -6,12 +6,13 @@ import collections
 import inspect
 import operator
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from tailrace_graphs._building import shapes
 from tailrace_graphs._building.function_graphs import FunctionGraph
 from tailrace_graphs._building.operations import Operation
+from tailrace_graphs._tracing.arguments import Call
 from tailrace_graphs._tracing.concrete import ConcreteFunction
 from tailrace_graphs._tracing.kinds import Kind, UnknownArgument, VariableSpec, rebuilt, type_of
 from tailrace_tensors import (
@@ -28,7 +29,6 @@ from tailrace_tensors import (
 )
 from tailrace_tensors.extend import CompositeTensor
 
-Call = tuple[Sequence[Any], Mapping[str, Any]]
 _Path = tuple[Any, ...]
 
 
@@ -81,7 +81,7 @@ class _Placeholders:
             parts[0].known = extend.Partial((), None, ((spec.shape._dims, spec.dtype),))
             self._variables |= {} if spec.alias_id is None else {spec.alias_id: result}
         elif getattr(result, "dense_shape", None) is not None and (
-            shape := getattr(spec, "shape", 0)
+            shape := getattr(spec, "shape", ())
         ):
             parts[-1].known = parts[-1].known._replace(value=tuple(shape))
         return result

@@ -57,6 +57,8 @@ def _traced(kind: str, order: int, x: Array) -> Array:
 )
 def bessel(xp: Namespace, x: Array, *, op: str) -> Array:
     name = op.removeprefix("Bessel").lower()
+    if name == "y1" and x.dtype != np.float64:  # There TensorFlow's formula is undefined at 0.
+        x = xp.where(x == 0, math.nan, x)
     kind, order, x = name[0], int(name[1]), x.astype(np.float64)
     if xp is np or kind == "i":
         value = getattr(special(xp), name)(x)
