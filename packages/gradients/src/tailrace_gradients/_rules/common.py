@@ -21,17 +21,35 @@ def conj(x: Any) -> Any:
     return ops.Conj(x) if x.dtype.is_complex else x
 
 
-def unbroadcast(g: Any, x: Any) -> Any:
-    """The gradient for `x`, from that for `x` broadcast to the shape of `g`."""
+def _may_stretch(other: Any, x: Any) -> bool:
+    """Whether broadcasting against `other` may repeat `x` along an axis of unknown size."""
+    if other.shape.rank is None:
+        return True
+    pairs = zip(list(x.shape)[::-1], list(other.shape)[::-1])
+    return any(ours is None and theirs != 1 for ours, theirs in pairs)
+
+
+def unbroadcast(g: Any, x: Any, operands: Sequence[Any] = ()) -> Any:
+    """The gradient for `x`, from that for `x` broadcast to the shape of `g`.
+
+    The `operands` that were broadcast together may show that an unknown size needs no summing.
+    """
     given, wanted = g.shape, x.shape
-    if not (given.is_fully_defined() and wanted.is_fully_defined()):
+    is_known = wanted.is_fully_defined()
+    if is_known and given == wanted:
+        return g
+    if None in (given.rank, wanted.rank) or not (
+        is_known or (operands and not any(_may_stretch(y, x) for y in operands if y is not x))
+    ):
         shape = ops.Shape(x)
         return ops.Reshape(ops.Sum(g, ops.BroadcastGradientArgs(ops.Shape(g), shape)[1]), shape)
-    if given == wanted:
-        return g
-    sizes = [1] * (len(given) - len(wanted)) + list(wanted)
-    axes = [axis for axis, size in enumerate(given) if size != sizes[axis]]
-    return ops.Reshape(ops.Sum(g, axes) if axes else g, shape_of(x))
+    extra = len(given) - len(wanted)
+    pairs = enumerate(zip(list(given)[extra:], wanted))
+    stretched = [axis for axis, (theirs, ours) in pairs if ours == 1 != theirs]
+    for axes, keep_dims in (range(extra), False), (stretched, True):
+        if axes:  # An op takes one number more quickly than a list.
+            g = ops.Sum(g, list(axes) if len(axes) > 1 else axes[0], keep_dims=keep_dims)
+    return g
 
 
 def partials(table: Mapping[str, Sequence[Callable[..., Any] | None]]) -> None:
@@ -45,7 +63,7 @@ def partials(table: Mapping[str, Sequence[Callable[..., Any] | None]]) -> None:
         def rule(op: Record, gradients: Sequence[Any], wanted: Sequence[bool]) -> list[Any]:
             g, inputs = dense(gradients[0]), op.inputs
             return [
-                unbroadcast(f(g, *inputs), x) if f and is_wanted else None
+                unbroadcast(f(g, *inputs), x, inputs) if f and is_wanted else None
                 for f, x, is_wanted in zip(functions, inputs, wanted)
             ]
 

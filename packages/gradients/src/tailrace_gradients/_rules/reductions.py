@@ -72,13 +72,11 @@ def product(g: Any, x: Any, axes: Any, *, keep_dims: bool, out: Any) -> Any:
     else:
         first = _computed_axes(x, axes)
         order = ops.ConcatV2([first, ops.ListDiff(ops.Range(0, ops.Rank(x), 1), first)[0]], 0)
-    order = tf.convert_to_tensor(order, dtypes.int32)
-    moved = ops.Transpose(conj(x), order)
+    perm = tf.convert_to_tensor(order, dtypes.int32)
+    moved = ops.Transpose(conj(x), perm)
     rows = ops.Reshape(moved, [_count(x, axes), ops.Size(out)])
     before, after = (ops.Cumprod(rows, 0, exclusive=True, reverse=way) for way in (False, True))
-    slope = ops.Transpose(
-        ops.Reshape(before * after, shape_of(moved)), ops.InvertPermutation(order)
-    )
+    slope = ops.Transpose(ops.Reshape(before * after, shape_of(moved)), ops.InvertPermutation(perm))
     return _aligned(g, x, axes, keep_dims) * ops.Reshape(slope, shape_of(x))
 
 

@@ -32,7 +32,8 @@ def _softened_reciprocal(x: Any) -> Any:
 
 def _over_gaps(values: Any) -> Any:
     """Entry (i, j) is 1 / (values[j] - values[i]), or 0 if they are equal."""
-    return _softened_reciprocal(row(values) - column(values))
+    inverses = _softened_reciprocal(row(values) - column(values))
+    return inverses - _diagonal(inverses)  # That is 0 already, but its steep slope is not.
 
 
 def _is_square(x: Any) -> bool:

@@ -9,10 +9,10 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-import tailrace_tensors as tf
 from tailrace_gradients._registry import gradient
 from tailrace_gradients._rules.common import conj, unbroadcast
 from tailrace_gradients._rules.linalg.matrices import column, inner, outer, size, transpose
+from tailrace_tensors import cond, linalg
 from tailrace_tensors.extend import Record, ops
 
 _TRIDIAGONAL = (1, 0, -1)
@@ -69,8 +69,8 @@ def least_squares(g: Any, a: Any, b: Any, penalty: Any, *, fast: bool, out: Any)
         raise ValueError("MatrixSolveLs has a gradient only if fast is True.")
 
     def solve_normal(gram: Any, rhs: Any) -> Any:
-        diagonal = tf.linalg.diag_part(gram) + ops.Cast(penalty, DstT=a.dtype)
-        return tf.linalg.cholesky_solve(ops.Cholesky(tf.linalg.set_diag(gram, diagonal)), rhs)
+        diagonal = linalg.diag_part(gram) + ops.Cast(penalty, DstT=a.dtype)
+        return linalg.cholesky_solve(ops.Cholesky(linalg.set_diag(gram, diagonal)), rhs)
 
     def tall() -> Any:
         z = solve_normal(inner(a, a), g)
@@ -82,9 +82,9 @@ def least_squares(g: Any, a: Any, b: Any, penalty: Any, *, fast: bool, out: Any)
         return outer(solve_normal(gram, b), g - inner(a, along_b)) - outer(along_b, out), along_b
 
     is_tall = size(a, -2) >= size(a, -1)
-    return tuple(
-        tf.cond(is_tall, tall, wide) if tf.is_tensor(is_tall) else tall() if is_tall else wide()
-    )
+    if type(is_tall) is bool:
+        return tall() if is_tall else wide()
+    return tuple(cond(is_tall, tall, wide))
 
 
 def _bands(x: Any, y: Any, offsets: Any) -> Any:
