@@ -154,6 +154,15 @@ def test_assertions_stay_within_a_compiled_step(monkeypatch):
         traced(tf.constant([10.0]))
 
 
+def test_a_slice_of_a_variable_is_a_graphs_tensor_that_can_be_assigned():
+    def step():
+        assert tf.is_symbolic_tensor(v[0]) and "shape=(2,)" in str(v[0])
+        return v[1].assign(v[0] * 2)[1]
+
+    v = tf.Variable([[1, 2], [0, 0]])
+    assert function(step)().numpy().tolist() == [2, 4]
+
+
 def test_a_partial_static_value():
     def probe(x):
         assert tf.get_static_value(tf.shape(x)) is None

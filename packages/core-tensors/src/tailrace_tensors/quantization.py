@@ -25,7 +25,10 @@ __all__ = [
 
 def _axis(axis: int | None, x: Any) -> int:
     """The ops take -1 to mean one range for the whole tensor."""
-    return -1 if axis is None else positive_axis(axis, len(convert_to_tensor(x).shape))
+    if axis is None:
+        return -1
+    shape = convert_to_tensor(x).shape
+    return axis if axis >= 0 and not shape else positive_axis(axis, len(shape))
 
 
 def quantize(

@@ -11,6 +11,7 @@ from typing import Any
 from tailrace_formats import DType
 from tailrace_formats.dtypes import as_dtype, int64
 from tailrace_tensors import _ops as ops
+from tailrace_tensors._core.shapes import shaped, static_value
 from tailrace_tensors._values.shapes import TensorShape
 from tailrace_tensors._values.tensors import Tensor, convert_to_tensor
 from tailrace_tensors.random._seeds import seed_attributes
@@ -70,8 +71,10 @@ class QueueBase:
             raise ValueError(f"An item has {len(self.dtypes)} components, but got {len(values)}.")
         return list(map(convert_to_tensor, values, self.dtypes))
 
-    def _take(self, op: Callable[..., list[Tensor]], *count: Any) -> Any:
+    def _take(self, op: Callable[..., list[Tensor]], *count: Any, batch: Any = ()) -> Any:
+        """`batch` has the size of the first axis that the op adds, if it adds one."""
         tensors = op(self.queue_ref, *count, component_types=self.dtypes)
+        tensors = [shaped(x, TensorShape(batch) + shape) for x, shape in zip(tensors, self.shapes)]
         if self.names:
             return dict(zip(self.names, tensors))
         return tensors[0] if len(tensors) == 1 else tensors
@@ -97,11 +100,11 @@ class QueueBase:
 
     def dequeue_many(self, n: Any, name: str | None = None) -> Any:
         """Take `n` items, stacked."""
-        return self._take(ops.QueueDequeueManyV2, n)
+        return self._take(ops.QueueDequeueManyV2, n, batch=[static_value(n)])
 
     def dequeue_up_to(self, n: Any, name: str | None = None) -> Any:
         """Take `n` items, stacked, or fewer once the queue is closed."""
-        return self._take(ops.QueueDequeueUpToV2, n)
+        return self._take(ops.QueueDequeueUpToV2, n, batch=[None])
 
     def close(self, cancel_pending_enqueues: bool = False, name: str | None = None) -> Any:
         """Refuse further items. Those inside can still be taken."""

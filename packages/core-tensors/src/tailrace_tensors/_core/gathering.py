@@ -12,12 +12,13 @@ from tailrace_tensors._core.shapes import (
     joined,
     ones,
     outer_shape,
+    size_of,
     static_value,
 )
 from tailrace_tensors._operands import as_type, integers
 from tailrace_tensors._overloads import overloadable
 from tailrace_tensors._values.tensors import Tensor, convert_to_tensor
-from tailrace_tensors._values.variables import VariableSlice
+from tailrace_tensors._values.variables import assignable
 
 
 @overloadable
@@ -53,7 +54,7 @@ def gather_nd(
     bad_indices_policy: str = "",
 ) -> Tensor:
     """The slices at the coordinates in the last axis of `indices`."""
-    params, indices, batch_dims = convert_to_tensor(params), integers(indices), int(batch_dims)
+    params, indices, batch_dims = convert_to_tensor(params), integers(indices), size_of(batch_dims)
     if batch_dims:
         if batch_dims < 0 or any(batch_dims >= (x.ndim or math.inf) for x in (params, indices)):
             raise ValueError(
@@ -111,7 +112,7 @@ def strided_slice(
         "shrink_axis_mask": shrink_axis_mask,
     }
     part = ops.StridedSlice(input_, *bounds, **masks)
-    return part if var is None else VariableSlice(part, var, lambda: (*bounds, masks))
+    return part if var is None else assignable(part, var, lambda: (*bounds, masks))
 
 
 def scatter_nd(

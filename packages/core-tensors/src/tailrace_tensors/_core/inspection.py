@@ -10,7 +10,7 @@ import numpy as np
 import tailrace_formats
 from tailrace_formats import dtypes, protos
 from tailrace_tensors import _ops as ops
-from tailrace_tensors._context import context
+from tailrace_tensors._core.shapes import computed
 from tailrace_tensors._overloads import overloadable
 from tailrace_tensors._values.shapes import TensorShape
 from tailrace_tensors._values.specs import CompositeTensor
@@ -102,8 +102,10 @@ def make_tensor_proto(
         return values
     if verify_shape and allow_broadcast:
         raise ValueError("verify_shape and allow_broadcast exclude each other.")
-    with context.using(None):
-        return _proto(convert_to_tensor(values, dtype), shape, verify_shape, allow_broadcast)
+    return computed(
+        lambda tensor: _proto(tensor, shape, verify_shape, allow_broadcast),
+        convert_to_tensor(values, dtype),
+    )
 
 
 def _proto(tensor: Tensor, shape: Any, verify_shape: bool, allow_broadcast: bool) -> Any:

@@ -15,6 +15,7 @@ from tailrace_tensors._core.shapes import (
     joined,
     positive_axis,
     span,
+    static_axes,
     static_value,
 )
 from tailrace_tensors._operands import as_type, integers
@@ -37,7 +38,7 @@ def expand_dims(input: Any, axis: Any, name: str | None = None) -> Tensor:
 @overloadable
 def squeeze(input: Any, axis: Any = None, name: str | None = None) -> Tensor:
     """`input` without these axes of size 1, or without all such."""
-    axes = None if axis is None else tuple(static_value(integers(axis)).ravel().tolist())
+    axes = None if axis is None else tuple(static_axes(axis))
     return ops.Squeeze(convert_to_tensor(input), squeeze_dims=axes)
 
 

@@ -72,7 +72,7 @@ def print(*inputs: Any, **kwargs: Any) -> Any:
 
     def write(text: Tensor) -> None:  # The op writes to no file, since a model could then too.
         with (
-            open(stream.removeprefix("file://"), "a", encoding="utf-8")
+            open(str(stream).removeprefix("file://"), "a", encoding="utf-8")
             if is_path
             else contextlib.nullcontext(stream)
         ) as file:

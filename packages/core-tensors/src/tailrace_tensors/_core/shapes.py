@@ -9,7 +9,7 @@ from typing import Any
 from tailrace_formats import dtypes
 from tailrace_tensors import _ops as ops
 from tailrace_tensors._context import context
-from tailrace_tensors._operands import as_type
+from tailrace_tensors._operands import as_type, integers
 from tailrace_tensors._values.tensors import Tensor, convert_to_tensor, wrap
 
 
@@ -50,7 +50,8 @@ def joined(*parts: Any) -> Any:
     """One int32 vector of some vectors, each of which is a tensor or a list of sizes."""
     if all(type(part) is list for part in parts):
         return convert_to_tensor([size for part in parts for size in part], dtypes.int32)
-    return ops.ConcatV2([as_type(part, dtypes.int32) for part in (*parts, [])], 0)
+    vectors = [as_type(part, dtypes.int32) for part in parts]
+    return ops.ConcatV2(vectors, 0) if len(vectors) > 1 else vectors[0]
 
 
 def span(start: Any, stop: Any) -> Any:
@@ -94,6 +95,13 @@ def static_value(x: Any) -> Any:
     return convert_to_tensor(x)._static_value()
 
 
+def static_axes(axes: Any) -> list[int]:
+    """One axis or several, where they decide which ops there are and so have to be known."""
+    if (known := static_value(integers(axes))) is None:
+        raise ValueError(f"The axes must be known while a graph is built, but are {axes}.")
+    return known.ravel().tolist()
+
+
 def computed(function: Callable[..., Any], *values: Any) -> Any:
     """`function` of some tensors, run at once if all their values are known, even in a graph."""
     tensors = list(map(convert_to_tensor, values))
@@ -105,9 +113,10 @@ def computed(function: Callable[..., Any], *values: Any) -> Any:
 
 def positive_axis(axis: Any, rank: int, name: str = "axis") -> int:
     """An axis that may count from the end, as one that counts from the start."""
+    [axis] = [axis] if type(axis) is int else static_axes(axis)
     if not -rank <= axis < rank:
         raise ValueError(f"{name} must be in [{-rank}, {rank}), but is {axis}.")
-    return int(axis) % rank
+    return axis % rank
 
 
 def size_of(x: Any) -> Any:

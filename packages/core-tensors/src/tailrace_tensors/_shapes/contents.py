@@ -31,6 +31,12 @@ def _extreme(pick: Callable[..., Any], x: Any, axes: Any) -> Any:
     return UNKNOWN if UNKNOWN in list(x.flat) else pick(x, _axes(axes))
 
 
+def _cumsum(attrs: Mapping[str, Any], x: Any, axis: Any) -> Any:
+    if attrs["exclusive"] or attrs["reverse"]:
+        raise Unknowable
+    return x.cumsum(axis.item())
+
+
 def _slice(attrs: Mapping[str, Any], x: Any, begin: Any, size: Any) -> Any:
     return x[tuple(slice(b, None if n == -1 else b + n) for b, n in zip(begin, size))]
 
@@ -64,6 +70,7 @@ _FOLDS: dict[str, Callable[..., Any]] = {
     "Min": lambda _, x, axes: _extreme(np.min, x, axes),
     "BroadcastTo": lambda _, x, dims: np.broadcast_to(x, _axes(dims)),
     "Sum": lambda _, x, axes: x.sum(_axes(axes)),
+    "Cumsum": _cumsum,
     "Prod": lambda _, x, axes: x.prod(_axes(axes)),
     "Range": lambda _, *bounds: range(*(bound.item() for bound in bounds)),
     "Fill": lambda _, dims, x: np.broadcast_to(x, _axes(dims)),

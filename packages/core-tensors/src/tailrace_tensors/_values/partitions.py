@@ -11,7 +11,7 @@ from typing import Any
 from tailrace_formats import DType, dtypes
 from tailrace_tensors import _ops as ops
 from tailrace_tensors._assertions import ensure
-from tailrace_tensors._core.shapes import dimension, shaped, static_value
+from tailrace_tensors._core.shapes import computed, dimension, shaped, static_value
 from tailrace_tensors._operands import as_type
 from tailrace_tensors._values.tensors import Tensor, convert_to_tensor
 
@@ -111,7 +111,7 @@ class RowPartition:
     ) -> RowPartition:
         """From the row of each value, in rising order. `nrows` allows empty rows at the end."""
         ids = _integers(value_rowids, "value_rowids", dtype, dtype_hint)
-        needed = largest(ids + 1)
+        needed = computed(lambda ids: largest(ids + 1), ids)
         nrows = needed if nrows is None else as_type(nrows, ids.dtype)
         given, least = _static_int(nrows), _static_int(needed)
         if given is not None and given < (least or 0):

@@ -130,7 +130,7 @@ class RaggedTensor(Partitioned):
 
     def value_rowids(self, name: str | None = None) -> Tensor:
         """The row of each of `values`."""
-        return self._row_partition.value_rowids()
+        return shaped(self._row_partition.value_rowids(), self._values.shape[:1])
 
     def nested_value_rowids(self, name: str | None = None) -> tuple[Tensor, ...]:
         """The `value_rowids` of every ragged dimension, the outermost first."""
@@ -200,6 +200,8 @@ class RaggedTensor(Partitioned):
             default_value = np.array(b"" if self.dtype is dtypes.string else 0, self.dtype.np)
         if not hasattr(shape, "dtype"):
             given = shape if isinstance(shape, (list, tuple)) else TensorShape(shape) or self.shape
+            if self.shape.rank == len(given):
+                given = [own if n is None else n for n, own in zip(given, self.shape)]
             shape = ops.Pack([as_type(-1 if n is None else n, dtypes.int64) for n in given])
         splits, default = self.nested_row_splits, convert_to_tensor(default_value, self.dtype)
         return ops.RaggedTensorToTensor(
@@ -266,8 +268,8 @@ class RaggedTensor(Partitioned):
     __neg__ = _operator(operator.neg)
     __abs__ = _operator(operator.abs)
     __invert__ = _operator(operator.invert)
-    __eq__ = _comparison(operator.eq, if_unlike=False)
-    __ne__ = _comparison(operator.ne, if_unlike=True)
+    __eq__ = _comparison(ops.Equal, if_unlike=False)
+    __ne__ = _comparison(ops.NotEqual, if_unlike=True)
 
 
 def _merged(x: Any, outer: int, inner: int) -> Any:

@@ -406,8 +406,11 @@ def register_tensor_conversion_function(
 
 def constant(value: Any, dtype: Any = None, shape: Any = None, name: str = "Const") -> Tensor:
     """A tensor of `value`. With `shape`, the value is reshaped or, if it is single, repeated."""
-    if isinstance(value, Tensor) and dtype is not None and value.dtype != dtype:
-        raise TypeError(f"A tensor of {value.dtype.name} is no constant of {dtype!r}: cast it.")
+    if isinstance(value, Tensor):
+        if hasattr(value, "value_index"):
+            raise TypeError(f"{value!r} belongs to a graph, so it is no constant. Use it as it is.")
+        if dtype is not None and value.dtype != dtype:
+            raise TypeError(f"A tensor of {value.dtype.name} is no constant of {dtype!r}: cast it.")
     tensor = convert_to_tensor(value, dtype)
     tensor = tensor if shape is None else _spread(tensor, shape)
     if context.graph is None or type(tensor) is not Tensor:

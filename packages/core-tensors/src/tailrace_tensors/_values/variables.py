@@ -180,7 +180,7 @@ class Variable(Operand, Trackable):
         return self.read_value()
 
     def __getitem__(self, index: Any) -> VariableSlice:
-        return VariableSlice(self.read_value()[index], self, lambda: indexing.parse(index))
+        return assignable(self.read_value()[index], self, lambda: indexing.parse(index))
 
     def sparse_read(self, indices: Any, name: str | None = None) -> Tensor:
         """The rows at `indices`."""
@@ -309,13 +309,6 @@ class VariableSlice(Tensor):
         self._dtype, self._part, self._variable, self._where = part.dtype, part, variable, where
 
     _value = property(lambda self: self._part._value)
-    shape = property(lambda self: self._part.shape)
-
-    def _static_value(self) -> Any:
-        return self._part._static_value()
-
-    def _sizes(self) -> tuple[int, ...]:
-        return self._part._sizes()
 
     def __tf_tensor__(self, dtype: DType | None = None, name: str | None = None) -> Tensor:
         return self._part
@@ -329,6 +322,15 @@ class VariableSlice(Tensor):
         value = convert_to_tensor(val, self._dtype)
         node = ops.ResourceStridedSliceAssign(self._variable.handle, *bounds, value, **masks)
         return self._variable._after(node)
+
+
+def assignable(part: Any, variable: Variable, where: Callable[[], tuple[Any, ...]]) -> Any:
+    """A part of a variable's value, with `assign`. A graph's tensor stays one, and gains it."""
+    result = VariableSlice(part, variable, where)
+    if type(part) is Tensor:
+        return result
+    part.assign = result.assign
+    return part
 
 
 def variable_of(cell: Cell, trainable: bool, handle: Tensor | None = None) -> Variable:

@@ -11,6 +11,7 @@ from typing import Any
 
 from tailrace_formats import DType, dtypes
 from tailrace_tensors import _ops as ops
+from tailrace_tensors._core.shapes import shaped
 from tailrace_tensors._operands import as_type
 from tailrace_tensors._values.ragged import RaggedTensor
 from tailrace_tensors._values.shapes import TensorShape
@@ -106,7 +107,9 @@ class _Request:
         whole = (as_type([0, ops.Size(x)], dtypes.int64) for x in values)
         ragged_parts = {
             key: RaggedTensor.from_row_splits(x, cuts, validate=False)
-            for key, x, cuts in zip(self.ragged, values, splits or whole)
+            for key, x, cuts in zip(
+                self.ragged, (shaped(x, [None]) for x in values), splits or whole
+            )
         }
         results: dict[str, Any] = dict(zip(self.dense, dense))
         for key, feature in self.features.items():

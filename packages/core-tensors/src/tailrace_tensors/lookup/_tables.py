@@ -56,6 +56,8 @@ class Table(Typed, TrackableResource, abc.ABC):
 class HashTable(Table):
     """A table that gives a default for the keys that it lacks."""
 
+    _key_rank = 0
+
     def __init__(self, key_dtype: Any, value_dtype: Any, default_value: Any, name: str) -> None:
         super().__init__(key_dtype, value_dtype)
         self._default, self._name = lifted(default_value, self.value_dtype), name
@@ -72,9 +74,11 @@ class HashTable(Table):
 
     def _find(self, keys: Any, default: Any = None) -> Tensor:
         default = self._default if default is None else convert_to_tensor(default, self.value_dtype)
-        return ops.LookupTableFindV2(
-            self.resource_handle, convert_to_tensor(keys, self.key_dtype), default
-        )
+        keys = convert_to_tensor(keys, self.key_dtype)
+        values = ops.LookupTableFindV2(self.resource_handle, keys, default)
+        if context.graph is not None:
+            values.set_shape(keys.shape[: -self._key_rank or None] + self._default.shape)
+        return values
 
     def export(self, name: str | None = None) -> tuple[Tensor, Tensor]:
         """All of the keys, and their values."""

@@ -23,16 +23,18 @@ class _Mutable(HashTable):
         keys, values = restored_tensors["-keys"], restored_tensors["-values"]
         return ops.LookupTableImportV2(self.resource_handle, keys, values)
 
-    def insert(self, keys: Any, values: Any, name: str | None = None) -> None:
+    def insert(self, keys: Any, values: Any, name: str | None = None) -> Any:
         """Give these keys these values, in place of any that they had."""
         keys = convert_to_tensor(keys, self.key_dtype)
-        ops.LookupTableInsertV2(
+        return ops.LookupTableInsertV2(
             self.resource_handle, keys, convert_to_tensor(values, self.value_dtype)
         )
 
-    def remove(self, keys: Any, name: str | None = None) -> None:
+    def remove(self, keys: Any, name: str | None = None) -> Any:
         """Drop these keys, if they are there."""
-        ops.LookupTableRemoveV2(self.resource_handle, self._map_keys(convert_to_tensor, keys))
+        return ops.LookupTableRemoveV2(
+            self.resource_handle, self._map_keys(convert_to_tensor, keys)
+        )
 
 
 class MutableHashTable(_Mutable):
@@ -80,7 +82,7 @@ class DenseHashTable(_Mutable):
     ) -> None:
         super().__init__(key_dtype, value_dtype, default_value, name)
         self._markers = [lifted(key, self.key_dtype) for key in (empty_key, deleted_key)]
-        self._initial_num_buckets = initial_num_buckets
+        self._initial_num_buckets, self._key_rank = initial_num_buckets, self._markers[0].ndim
         self._make_handle()
 
     def _create_resource(self) -> Tensor:

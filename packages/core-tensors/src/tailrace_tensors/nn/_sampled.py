@@ -49,7 +49,7 @@ def _labels_and_logits(
         hits = ops.Pack([rows, as_type(columns, dtypes.int32)], axis=1)
         rest = ops.TensorScatterAdd(rest, hits, as_type(penalties, rest.dtype))
     targets = ops.ConcatV2([ops.OnesLike(true) / num_true, ops.ZerosLike(rest)], 1)
-    return targets, shaped(ops.ConcatV2([true, rest], 1), [None, None])
+    return shaped(targets, [None, None]), shaped(ops.ConcatV2([true, rest], 1), [None, None])
 
 
 def nce_loss(

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from tailrace_tensors import _ops as ops
 from tailrace_tensors._core.layout import space_to_batch_nd
-from tailrace_tensors._core.shapes import dimension, dimensions
+from tailrace_tensors._core.shapes import dimension, dimensions, size_of, static_axes
 from tailrace_tensors._values.tensors import Tensor, convert_to_tensor
 
 __all__ = ["depth_to_space", "space_to_batch", "space_to_depth", "with_space_to_batch"]
@@ -101,7 +101,7 @@ def with_space_to_batch(
     data_format: str | None = None,
 ) -> Tensor:
     """Dilate `op(input, num_spatial_dims, padding)`, by moving its gaps into the batch."""
-    input, rates = convert_to_tensor(input), [int(rate) for rate in dilation_rate]
+    input, rates = convert_to_tensor(input), static_axes(dilation_rate)
     if min(rates) < 1:
         raise ValueError(f"Each dilation rate must be at least 1, but they are {rates}.")
     if max(rates) == 1:
@@ -112,7 +112,7 @@ def with_space_to_batch(
     axes = spatial_dims or range(first, first + len(rates))
     blocks, pads, crops = [1] * max(axes), [[0, 0]] * max(axes), [[0, 0]] * max(axes)
     for index, (axis, rate) in enumerate(zip(axes, rates, strict=True)):
-        reach = (int(filter_shape[index]) - 1) * rate if padding == "SAME" else 0
+        reach = (size_of(filter_shape[index]) - 1) * rate if padding == "SAME" else 0
         before, after = (reach // 2, -(-reach // 2)) if isinstance(padding, str) else padding[axis]
         spare = -(dimension(input, axis) + before + after) % rate
         blocks[axis - 1], pads[axis - 1] = rate, [before, after + spare]

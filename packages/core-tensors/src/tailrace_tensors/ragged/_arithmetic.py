@@ -6,11 +6,9 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-
 from tailrace_tensors import _ops as ops
 from tailrace_tensors._assertions import ensure
-from tailrace_tensors._core.shapes import positive_axis
+from tailrace_tensors._core.shapes import positive_axis, shaped, static_axes
 from tailrace_tensors._operands import as_type
 from tailrace_tensors._values.partitions import largest
 from tailrace_tensors._values.ragged import RaggedTensor
@@ -58,7 +56,7 @@ def reduce(dense: Function, segment_op: Function, x: Any, axis: Any, keepdims: b
     if axis is None:
         axes, x = list(range(rank_of(x))), dense(x.flat_values, None)
     else:
-        axes = sorted({positive_axis(each, rank_of(x)) for each in np.ravel(axis).tolist()})
+        axes = sorted({positive_axis(each, rank_of(x)) for each in static_axes(axis)})
         x = functools.reduce(functools.partial(_along, dense, segment_op), reversed(axes), x)
     return functools.reduce(expand_dims, axes, x) if keepdims else x
 
@@ -67,14 +65,14 @@ def cumsum(
     x: Any, axis: Any = 0, exclusive: bool = False, reverse: bool = False, name: str | None = None
 ) -> Any:
     """Running sums. Across rows, a place that a row lacks counts as 0."""
-    axis = positive_axis(int(axis), rank_of(x))
+    axis = positive_axis(axis, rank_of(x))
     scan = functools.partial(ops.Cumsum, exclusive=exclusive, reverse=reverse)
     if axis > x.ragged_rank:
         return x.with_flat_values(scan(x.flat_values, axis - x.ragged_rank))
     if axis > 1:
         return x.with_values(cumsum(x.values, axis - 1, exclusive, reverse))
     sums = RaggedTensor.from_tensor(scan(x.to_tensor(), axis), x.nested_row_lengths())
-    return x.with_flat_values(sums.flat_values)
+    return x.with_flat_values(shaped(sums.flat_values, x.flat_values.shape))
 
 
 def _matrix_sizes(x: Any) -> tuple[Any, Any]:
@@ -106,7 +104,8 @@ def matmul(
             a, b = deepen(a), deepen(b)
             return a.with_values(product(a.values, b.values))
         if rank_of(a) == 2:
-            return product(expand_dims(a, 0), expand_dims(b, 0)).to_tensor()[0]
+            sizes = a.shape[1 if transpose_a or adjoint_a else 0], None
+            return shaped(product(expand_dims(a, 0), expand_dims(b, 0)).to_tensor()[0], sizes)
         flip_a, flip_b = transpose_a or adjoint_a, transpose_b or adjoint_b
         heights, inner_a = _matrix_sizes(a)[:: -1 if flip_a else 1]
         inner_b, widths = _matrix_sizes(b)[:: -1 if flip_b else 1]
@@ -114,7 +113,9 @@ def matmul(
         ensure(is_fit, "The inner sizes of each pair of matrices must agree.")
         padded = product(*(x.to_tensor() if is_ragged(x) else x for x in (a, b)))
         rows = RaggedTensor.from_tensor(padded, heights)
-        if b.shape[1 if flip_b else 2] is not None:
+        if is_ragged(a) and not flip_a:
+            shaped(rows.values, [a.values.shape[0], None])
+        if deepen(b, 2)._partitions[0 if flip_b else 1].is_uniform():
             return rows
         return rows.with_values(
             RaggedTensor.from_tensor(rows.values, take(widths, rows.value_rowids()))

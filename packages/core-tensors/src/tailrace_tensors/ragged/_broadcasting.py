@@ -5,9 +5,12 @@ Only a uniform dimension of size 1 stretches. A ragged one whose rows all have l
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable
 from typing import Any
 
+from tailrace_tensors import _ops as ops
+from tailrace_tensors._assertions import ensure
 from tailrace_tensors._values.partitions import RowPartition, ensure_same_rows
 from tailrace_tensors.ragged._rows import (
     align,
@@ -20,19 +23,34 @@ from tailrace_tensors.ragged._rows import (
 )
 
 
-def _descend(xs: list[Any]) -> tuple[RowPartition, list[Any]]:
-    """The common rows of ragged tensors that have as many, and each one's values in those rows."""
-    stretches = [x._row_partition.static_uniform_row_length == 1 for x in xs]
-    fixed = [x._row_partition for x, stretch in zip(xs, stretches) if not stretch]
-    if not fixed:
-        return xs[0]._row_partition, [x.values for x in xs]
-    rows = max(fixed, key=RowPartition.is_uniform)
-    for other in fixed:
-        ensure_same_rows(rows, other)
-    return rows, [
-        take(x.values, rows.value_rowids()) if stretch else x.values
-        for x, stretch in zip(xs, stretches)
-    ]
+def _may_stretch(rows: RowPartition) -> bool:
+    return rows.is_uniform() and rows.static_uniform_row_length in (1, None)
+
+
+def _common_rows(partitions: list[RowPartition]) -> RowPartition:
+    if fixed := [rows for rows in partitions if not _may_stretch(rows)]:
+        return max(fixed, key=RowPartition.is_uniform)
+    unknown = [rows for rows in partitions if rows.static_uniform_row_length is None]
+    if len(unknown) < 2:
+        return (unknown or partitions)[0]
+    lengths = (rows.uniform_row_length() for rows in unknown)
+    length = functools.reduce(lambda a, b: ops.SelectV2(ops.Equal(a, 1), b, a), lengths)
+    return RowPartition.from_uniform_row_length(length, nrows=unknown[0].nrows(), validate=False)
+
+
+def _values_in(rows: RowPartition, x: Any) -> Any:
+    """The values of `x`, stretched if need be to fill these rows, of which it has as many."""
+    own = x._row_partition
+    if own is rows or not _may_stretch(own):
+        ensure_same_rows(rows, own)
+        return x.values
+    if own.static_uniform_row_length == 1:
+        return take(x.values, rows.value_rowids())
+    length = own.uniform_row_length()
+    fits = ops.Equal(length, 1) | ops.Equal(rows.row_lengths(), length)
+    ensure(fits, "The ragged tensors' sizes must be equal, or else 1 in a uniform dimension.")
+    offsets = ops.Minimum(rows.offsets_in_rows(), length - 1)
+    return take(x.values, rows.value_rowids() * length + offsets)
 
 
 def broadcast(xs: list[Any]) -> tuple[list[RowPartition], list[Any]]:
@@ -49,8 +67,8 @@ def broadcast(xs: list[Any]) -> tuple[list[RowPartition], list[Any]]:
             reaching[index] = expand_dims(reaching[index], 0)
     values, partitions = align(list(reaching.values())), []
     while is_ragged(values[0]):
-        rows, values = _descend(values)
-        partitions.append(rows)
+        partitions.append(rows := _common_rows([x._row_partition for x in values]))
+        values = [_values_in(rows, x) for x in values]
     flat = dict(enumerate(xs)) | dict(zip(reaching, values))
     return partitions[1:], list(flat.values())
 

@@ -71,7 +71,7 @@ def gather(
     """The slices of `params` at `indices` along an axis."""
     params, indices = as_values(params), as_values(indices)
     batch_dims = batch_dims % rank_of(indices) if batch_dims < 0 else batch_dims
-    axis = positive_axis(int(batch_dims if axis is None else axis), rank_of(params))
+    axis = positive_axis(batch_dims if axis is None else axis, rank_of(params))
     if batch_dims > min(axis, rank_of(indices)):
         raise ValueError(f"batch_dims ({batch_dims}) must not exceed axis or the rank of indices.")
     return _gather(params, indices, axis, batch_dims)

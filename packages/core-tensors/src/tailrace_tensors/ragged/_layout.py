@@ -6,14 +6,11 @@ import itertools
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
-from tailrace_base import errors
 from tailrace_formats import dtypes
 from tailrace_tensors import _ops as ops
 from tailrace_tensors._assertions import ensure
 from tailrace_tensors._core.creation import zeros
-from tailrace_tensors._core.shapes import positive_axis
+from tailrace_tensors._core.shapes import computed, positive_axis, shaped, size_of, static_axes
 from tailrace_tensors._operands import as_type
 from tailrace_tensors._values.partitions import RowPartition, count_to, ensure_same_rows
 from tailrace_tensors._values.ragged_factories import row_count
@@ -34,7 +31,7 @@ from tailrace_tensors.ragged._slicing import ALL, sliced
 
 
 def _axes(axis: Any, x: Any) -> list[int]:
-    return [positive_axis(each, rank_of(x)) for each in np.ravel(axis).tolist()]
+    return [positive_axis(each, rank_of(x)) for each in static_axes(axis)]
 
 
 def _concat(xs: list[Any], axis: int) -> Any:
@@ -53,8 +50,10 @@ def _concat(xs: list[Any], axis: int) -> Any:
         raise ValueError(
             f"The tensors must have as many rows, but have {[x.shape[0] for x in xs]}."
         )
-    order = ops.Reshape(count_to(joined.nrows(), lengths[0].dtype), [len(xs), row_count(first)])
+    count = row_count(max(xs, key=lambda x: x.shape[0] is not None))
+    order = ops.Reshape(count_to(joined.nrows(), lengths[0].dtype), [len(xs), count])
     rows = take(joined, ops.Reshape(ops.Transpose(order, [1, 0]), [-1]))
+    shaped(rows.flat_values, joined.flat_values.shape)
     return cut(rows.values, RowPartition(rows.row_splits[:: len(xs)]))
 
 
@@ -68,14 +67,14 @@ def _of_one_rank(values: Any) -> list[Any]:
 def concat(values: Sequence[Any], axis: Any, name: str | None = None) -> Any:
     """Tensors joined along an axis that they have."""
     xs = _of_one_rank(values)
-    return _concat(xs, positive_axis(int(axis), rank_of(xs[0])))
+    return _concat(xs, positive_axis(axis, rank_of(xs[0])))
 
 
 def stack(values: Sequence[Any], axis: int = 0, name: str | None = None) -> Any:
     """Tensors of one rank, whose sizes may differ, joined along a new axis."""
     xs = _of_one_rank(values)
     rank, dtype = rank_of(xs[0]), splits_dtype(*xs)
-    axis = positive_axis(int(axis), rank + 1)
+    axis = positive_axis(axis, rank + 1)
     if not any(map(is_ragged, xs)) and axis >= max(rank - 1, min(rank, 1)):
         return ops.Pack(xs, axis=axis)
     if rank > 1:
@@ -141,15 +140,20 @@ def split(
     value: Any, num_or_size_splits: Any, axis: Any = 0, num: Any = None, name: str | None = None
 ) -> list[Any]:
     """`value` cut along an axis that is not ragged, into equal parts or parts of these sizes."""
-    [axis], sizes = _axes(axis, value), np.array(num_or_size_splits)
-    if (total := value.shape[axis]) is None:
-        raise ValueError(f"Axis {axis} is ragged or of unknown size, so it cannot be split.")
-    if not sizes.ndim:
-        sizes = np.full(sizes, total // sizes)
-    sizes[sizes == -1] = total - sizes[sizes != -1].sum()
-    if sizes.sum() != total or sizes.min() < 0:
-        raise errors.InvalidArgumentError(
-            f"Cannot split a size of {total} by {num_or_size_splits}."
-        )
-    bounds = itertools.pairwise([0, *sizes.cumsum().tolist()])
+    [axis], sizes = _axes(axis, value), as_type(num_or_size_splits, dtypes.int32)
+    if 0 < axis <= value.ragged_rank and not value._partitions[axis - 1].is_uniform():
+        raise ValueError(f"Axis {axis} is ragged, so it cannot be split.")
+    total = value.shape[axis]
+    total = value.bounding_shape(axis, out_type=dtypes.int32) if total is None else total
+    if sizes.ndim == 0:
+        sizes = ops.Fill(sizes[None], total // sizes)
+
+    def resolved(sizes: Any, total: Any) -> Any:
+        sizes = ops.SelectV2(ops.Equal(sizes, -1), total - ops.Sum(sizes, 0) - 1, sizes)
+        fits = ops.Equal(ops.Sum(sizes, 0), total) & (sizes >= 0)
+        ensure(fits, f"Cannot split axis {axis} of {value.shape} by {num_or_size_splits}.")
+        return ops.Cumsum(sizes, 0)
+
+    ends = ops.Unpack(computed(resolved, sizes, total), num=num or sizes.shape[0])
+    bounds = itertools.pairwise([0, *map(size_of, ends)])
     return [sliced(value, [ALL] * axis + [slice(*pair)]) for pair in bounds]

@@ -8,7 +8,7 @@ from typing import Any
 
 from tailrace_formats import DType, dtypes
 from tailrace_tensors import _ops as ops
-from tailrace_tensors._core.shapes import dimensions, positive_axis
+from tailrace_tensors._core.shapes import dimensions, positive_axis, shaped
 from tailrace_tensors._operands import as_type
 from tailrace_tensors._values.partitions import RowPartition
 from tailrace_tensors._values.ragged import RaggedTensor
@@ -98,12 +98,15 @@ def take(x: Any, indices: Any) -> Any:
         return indices.with_flat_values(take(x, indices.flat_values))
     if not is_ragged(x):
         return ops.GatherV2(x, indices, 0)
+    indices = convert_to_tensor(indices)
     splits, values = ops.RaggedGather(
         x.nested_row_splits,
         x.flat_values,
         indices,
         OUTPUT_RAGGED_RANK=x.ragged_rank + rank_of(indices) - 1,
     )
+    if rank_of(indices) and (count := indices.shape[0]) is not None:
+        shaped(splits[0], [count + 1])
     lengths = [None] * len(splits) + [p.uniform_row_length() for p in x._partitions]
     pairs = zip(splits, lengths[len(lengths) - len(splits) :])
     return cut(values, *(RowPartition(s, uniform_row_length=length) for s, length in pairs))
@@ -112,7 +115,7 @@ def take(x: Any, indices: Any) -> Any:
 def expand_dims(input: Any, axis: Any, name: str | None = None) -> Any:
     """`input` with a new axis of size 1."""
     x = as_values(input)
-    axis = positive_axis(int(axis), rank_of(x) + 1)
+    axis = positive_axis(axis, rank_of(x) + 1)
     if not is_ragged(x):
         return ops.ExpandDims(x, axis)
     if axis > 1:

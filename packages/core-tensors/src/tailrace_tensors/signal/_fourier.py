@@ -17,6 +17,7 @@ from tailrace_tensors._core.shapes import (
     padded,
     size_of,
     span,
+    static_axes,
 )
 from tailrace_tensors._factories import adopt, named, of_input
 from tailrace_tensors._operands import as_type, integers
@@ -114,7 +115,7 @@ def _general(kind: str, doc: str) -> _General:
         if axes is None:
             rank = len(dimensions(input_tensor)) if fft_length is None else dimension(fft_length, 0)
             axes = range(-rank, 0)
-        axes = [int(axis) for axis in axes]
+        axes = static_axes(axes)
         x, lengths, attrs = _prepared(kind, input_tensor, fft_length, axes)
         result = getattr(ops, f"{kind}FFTND")(x, lengths, axes, **attrs)
         if not (power := _NORMS[norm] * (1 if "I" in kind else -1)):

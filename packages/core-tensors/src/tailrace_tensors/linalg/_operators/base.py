@@ -320,7 +320,8 @@ class LinearOperator:
         """Raise InvalidArgumentError unless the operator equals its adjoint exactly."""
         dense = self._to_dense()
         ensure(
-            dense == matrix_transpose(dense, conjugate=True), f"{self.name} is not self-adjoint."
+            ops.Equal(dense, matrix_transpose(dense, conjugate=True)),
+            f"{self.name} is not self-adjoint.",
         )
 
     def assert_positive_definite(self, name: str = "assert_positive_definite") -> None:

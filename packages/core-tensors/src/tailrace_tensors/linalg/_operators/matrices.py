@@ -155,7 +155,7 @@ def _square(vectors: Any) -> list[Any]:
 
 def _sizes(batch_shape: Any, rows: Any, columns: Any) -> list[Any]:
     batch = as_type([] if batch_shape is None else batch_shape, dtypes.int32)
-    sizes = list(map(size_of, [*ops.Unpack(batch, num=len(batch)), rows, columns]))
+    sizes = list(map(size_of, [*ops.Unpack(batch, num=batch.shape[0]), rows, columns]))
     TensorShape([size for size in sizes if isinstance(size, int)])  # It refuses a negative size.
     return sizes
 
