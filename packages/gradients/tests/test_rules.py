@@ -42,6 +42,7 @@ NO_CASE["QuantizeAndDequantizeV4Grad"] = "TensorFlow's rule takes too few argume
 NOT_THE_DERIVATIVE = {}
 NOT_THE_DERIVATIVE |= {"BlockLSTMV2": 0, "FusedBatchNormGrad": 1, "FusedBatchNormGradV3": 1}
 NOT_THE_DERIVATIVE |= {f"FakeQuantWithMinMax{v}": 1 for v in ("Args", "Vars", "VarsPerChannel")}
+NOT_THE_DERIVATIVE["EagerPyFunc"] = 1  # TensorFlow's second order disagrees with differences.
 
 
 def chosen():
