@@ -18,7 +18,7 @@ from graph_cases import (
     scenarios_of,
 )
 from tailrace_filesystems import gfile
-from tailrace_formats import read_saved_model
+from tailrace_formats import protos, read_saved_model
 
 SCALAR = tf.TensorSpec([])
 
@@ -280,3 +280,22 @@ def test_a_killed_save_leaves_a_whole_model(tmp_path):
         assert sorted(os.listdir(folder)) == ["assets", "saved_model.pb", "variables"]
         assert not any(map(Path.is_symlink, folder.rglob("*")))
     assert kills > 15 and seen == sorted(seen) and {*seen[:-1]} == {1, 2}
+
+
+def test_a_gradient_that_uses_itself_is_saved(tmp_path):
+    @tf.custom_gradient
+    def reversing(x):
+        return tf.identity(x), lambda g: -reversing(g)
+
+    tf.saved_model.save(tf.function(lambda x: reversing(x), [SCALAR]), tmp_path)
+    with tf.GradientTape() as tape:
+        tape.watch(x := tf.constant(3.0))
+        y = tf.saved_model.load(tmp_path)(x) ** 2
+    assert tape.gradient(y, x) == -6
+
+
+def test_a_model_past_the_size_limit_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(protos, "MAX_BYTES", 100)
+    with pytest.raises(ValueError, match="past the limit of 100 bytes"):
+        tf.saved_model.save(scaling(1.0), tmp_path / "model")
+    assert not os.listdir(tmp_path)

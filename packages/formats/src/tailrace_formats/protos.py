@@ -7,6 +7,7 @@ pool, so a real TensorFlow can share the process. Its messages do not compare or
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import json
 from importlib import resources
@@ -24,8 +25,9 @@ from google.protobuf import (
 
 from tailrace_base.errors import DataLossError
 
-__all__ = ["MAX_TEXT_NESTING", "adopt", "parse", "parse_text"]
+__all__ = ["MAX_BYTES", "MAX_TEXT_NESTING", "adopt", "parse", "parse_text", "serialize"]
 
+MAX_BYTES = 2**31 - 1  # Of one message. No reader takes more.
 MAX_TEXT_NESTING = 100  # The same as protobuf's limit for the binary form.
 _Field = descriptor_pb2.FieldDescriptorProto
 
@@ -141,3 +143,18 @@ def parse_text(cls: Any, data: bytes, source: str) -> Any:
         raise DataLossError(
             f"{source} is not a {cls.DESCRIPTOR.name} in text format: {error!s:.300}"
         ) from None
+
+
+def serialize(proto: Any, as_text: bool = False) -> bytes:
+    """Encode a message. Equal messages give equal bytes."""
+    if as_text:
+        from google.protobuf import text_format
+
+        return text_format.MessageToBytes(proto)
+    with contextlib.suppress(message.EncodeError):
+        if len(data := proto.SerializeToString(deterministic=True)) <= MAX_BYTES:
+            return data
+    raise ValueError(
+        f"The {proto.DESCRIPTOR.name} is past the limit of {MAX_BYTES:,} bytes. Keep large "
+        "constants in variables, and large vocabularies in files."
+    )

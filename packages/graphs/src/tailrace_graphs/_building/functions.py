@@ -57,7 +57,7 @@ def needed(
     return order
 
 
-def _output_names(op: str, node: Any, library: Library) -> list[str]:
+def output_names(op: str, node: Any, library: Library) -> list[str]:
     """How a function refers to each output of a node: "values:0"."""
     if (schema := schemas.find(op)) is None:
         if op not in library.functions:
@@ -158,7 +158,7 @@ class Function:
             proto.arg_attr[index].attr["_output_shapes"].CopyFrom(shape)
         renamed = {x.op.name: edges[id(x)] for x in self.inputs if x.op.type == "Placeholder"}
         for op in operations:
-            names = _output_names(op.type, op._node_def, self.graph._library)
+            names = output_names(op.type, op._node_def, self.graph._library)
             for y, name in zip(op.outputs, names):
                 edges.setdefault(id(y), f"{op.name}:{name}")
         for op in operations:
@@ -263,7 +263,7 @@ class StoredFunctions(dict[str, Function]):
             lambda node: {
                 output: index
                 for index, output in enumerate(
-                    _output_names(nodes[node].op, nodes[node], self._library)
+                    output_names(nodes[node].op, nodes[node], self._library)
                 )
             }
         )
@@ -280,9 +280,10 @@ class StoredFunctions(dict[str, Function]):
             copy.input[:] = map(edge, node.input)
             if self.resources and "shared_name" in node.attr and node.attr["shared_name"].s:
                 copy.attr["container"].s = f"{self.container}/".encode() + copy.attr["container"].s
-            if GRADIENT_ATTR in node.attr and node.op == "IdentityN":
-                kind = node.attr[GRADIENT_ATTR].s.decode(errors="replace")
-                graph.get_operation_by_name(node.name).rule = self.rule_named(kind)
+            kind = node.attr[GRADIENT_ATTR].s if GRADIENT_ATTR in node.attr else b""
+            if kind.startswith(b"CustomGradient"):
+                rule = self.rule_named(kind.decode(errors="replace"))
+                graph.get_operation_by_name(node.name).rule = rule
         inputs = [_stand_in(graph, proto, index) for index in range(len(proto.signature.input_arg))]
         outputs = [
             graph.get_tensor_by_name(edge(proto.ret[y.name])) for y in proto.signature.output_arg

@@ -68,8 +68,6 @@ class _GraphModel(LoadedObject):
 
     def __init__(self, meta_graph: Any, folder: str) -> None:
         self.graph = Graph()
-        self._owners: dict[int, Any]
-        vars(self)["_owners"] = {}
         self._session = Session(graph=self.graph)
         self.graph._functions.resources = self._session._open_resources()
         restore_saved_model(
@@ -90,6 +88,11 @@ class _GraphModel(LoadedObject):
         return [self._owner(v.op) for v in self.graph.get_collection("variables") if maker_of(v.op)]
 
     @functools.cached_property
+    def _owners(self) -> dict[int, Any]:
+        """The variables and tables that were asked for, by the id of what the session keeps."""
+        return {}
+
+    @functools.cached_property
     def _trainable(self) -> set[Operation]:
         return {v.op for v in self.graph.get_collection("variables") if v.trainable}
 
@@ -97,9 +100,10 @@ class _GraphModel(LoadedObject):
         """The variable or table that a node stands for."""
         maker, resources = maker_of(op), self._session._open_resources()
         assert maker is not None
-        is_call = maker is not op
-        plan = is_call and plan_of(self.graph, resources, [], op.outputs, once=True)
-        kept = plan([])[0] if plan else self._session._resource(op)
+        if maker is op:
+            kept = self._session._resource(op)
+        else:
+            [kept] = plan_of(self.graph, resources, [], op.outputs, once=True)([])
         if id(kept) not in self._owners:
             self._owners[id(kept)] = (
                 variable_of(kept, op in self._trainable)

@@ -13,7 +13,7 @@ from typing import Any, TypeGuard
 from tailrace_formats import protos, schemas
 from tailrace_gradients.extend import dense
 from tailrace_graphs._building.function_graphs import FunctionGraph
-from tailrace_graphs._building.functions import GRADIENT_ATTR, Function, needed
+from tailrace_graphs._building.functions import GRADIENT_ATTR, Function, needed, output_names
 from tailrace_graphs._building.operations import Operation, SymbolicTensor
 from tailrace_graphs._compiler.source import CALLEES
 from tailrace_graphs._tracing.concrete import ConcreteFunction
@@ -127,9 +127,11 @@ class FunctionLibrary:
         results = {y.op.name for y in function.outputs}
         for node in proto.node_def:
             op = function.graph.get_operation_by_name(node.name)
-            self._adapt(node, renamed)
             if node.op in CALLEES or node.name in results:
-                node.attr["_output_shapes"].CopyFrom(shapes_attr(op.outputs))
+                # A gradient may have given the node more outputs since this definition was made.
+                count = len(output_names(node.op, node, function.graph._library))
+                node.attr["_output_shapes"].CopyFrom(shapes_attr(op.outputs[:count]))
+            self._adapt(node, renamed)
             if (key := _resource_of(op)) in self._shared or (type(key) is tuple and key[0]):
                 node.attr["shared_name"].s = self._shared_name(key)
                 node.attr.pop("container", None)

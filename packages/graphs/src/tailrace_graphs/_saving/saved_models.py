@@ -20,7 +20,6 @@ from tailrace_graphs._tracing.function import PolymorphicFunction
 from tailrace_tensors import name_scope, nest
 from tailrace_tensors.extend import Asset, Trackable, TrackableResource, context
 
-MAX_PROTO_BYTES = 2**31 - 1
 _TENSORFLOW_VERSION = "2.21.0"  # Whose files these are like. Some readers go by it.
 _PYTHON_OPS = {"PyFunc", "PyFuncStateless", "EagerPyFunc"}
 _log = get_logger(__name__)
@@ -46,7 +45,7 @@ def save(
         objects = SavedObjects(obj, signatures)
         assets = _asset_files(objects.graph.nodes)
         _fill(saved.meta_graphs.add(), objects, assets, options or SaveOptions())
-        data = _serialized(saved)
+        data = protos.serialize(saved)
         with replacing_files(folder, _obsolete(folder)) as draft:
             objects.graph.write(gfile.join(draft, "variables", "variables"))
             for name, source in dict(assets.values()).items():
@@ -145,17 +144,3 @@ def _check_ops(graph_def: Any, namespaces: list[str] | None) -> None:
         )
     for op in sorted(foreign):
         _log.warning("%s uses %s, which TensorFlow lacks: a loader must define it.", users[op], op)
-
-
-def _serialized(saved: Any) -> bytes:
-    from google.protobuf.message import EncodeError
-
-    try:
-        if len(data := saved.SerializeToString(deterministic=True)) <= MAX_PROTO_BYTES:
-            return bytes(data)
-    except EncodeError:
-        pass
-    raise ValueError(
-        "The functions and their constants are past the 2 GiB that a saved_model.pb can hold. Keep "
-        "large values in a tf.Variable, and large vocabularies in a file."
-    )

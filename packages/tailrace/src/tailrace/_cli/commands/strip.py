@@ -6,12 +6,10 @@ import collections
 import os
 from collections.abc import Mapping
 
-from google.protobuf import text_format
-
 from tailrace._cli.models import Model
 from tailrace_base.errors import AlreadyExistsError, InvalidArgumentError
 from tailrace_filesystems import durable, files_in, gfile, replacing_files
-from tailrace_formats import strip_debug_ops
+from tailrace_formats import protos, strip_debug_ops
 
 _REWRITTEN = ("saved_model.pb", "saved_model.pbtxt", "fingerprint.pb")
 
@@ -24,9 +22,8 @@ def copy(model: Model, target: str) -> Mapping[str, int]:
         )
     _require_room(model, target)
     if model.kind == "graph_def":
-        removed, graph = strip_debug_ops(model.graph_def), model.graph_def
-        is_text = target.lower().endswith(".pbtxt")
-        data = text_format.MessageToBytes(graph) if is_text else graph.SerializeToString()
+        removed = strip_debug_ops(model.graph_def)
+        data = protos.serialize(model.graph_def, as_text=target.lower().endswith(".pbtxt"))
         gfile.makedirs(os.path.dirname(target))
         durable.replace(target, [data])
         return removed
@@ -38,8 +35,7 @@ def copy(model: Model, target: str) -> Mapping[str, int]:
         for name in names:
             gfile.makedirs(os.path.dirname(path := gfile.join(draft, name)))
             gfile.copy(gfile.join(model.path, name), path)
-        data = model.saved_model.SerializeToString(deterministic=True)
-        durable.replace(gfile.join(draft, "saved_model.pb"), [data])
+        durable.replace(gfile.join(draft, "saved_model.pb"), [protos.serialize(model.saved_model)])
     return counts
 
 
