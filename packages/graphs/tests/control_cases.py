@@ -165,7 +165,7 @@ RULES |= {
     "scan_structure": lambda tf, x, n: tf.scan(lambda p, a: (p[1], p[0] + p[1]), x, (0, 1)),
     "scan_nothing": lambda tf, x, n: tf.scan(tf.add, x[:0], tf.zeros(2)),
     "fold_orders": lambda tf, x, n: [
-        fold(lambda a, b: a * 2 - b, x, start) for fold in (tf.foldl, tf.foldr) for start in (None, 5.0)
+        fold(lambda a, b: a * 2 - b, x, at) for fold in (tf.foldl, tf.foldr) for at in (None, 5.0)
     ],
     "vectorized": lambda tf, x, n: tf.vectorized_map(
         lambda p: {"s": p[0] + p[1], "n": tf.size(p[1])}, (x, np.ones([1, 2], "f4"))
@@ -237,6 +237,19 @@ def array_through_a_function(tf, x, n):
     return gradient(
         tf, lambda: tf.TensorArray(x.dtype, flow=fill(array(tf, 2).write(0, x))).stack(), x
     )
+
+
+@rule
+def growing_array_seen_in_a_loop(tf, x, n):
+    def step(i, sizes, a, b):
+        return i + 1, sizes * 10 + a.size(), a.write(i, 1.0), b.write(i, 2.0)
+
+    def run(start, end):
+        arrays = [array(tf, 1, dynamic_size=True, element_shape=[]) for _ in range(2)]
+        _, sizes, a, b = tf.while_loop(lambda i, *_: i < end, step, (start, 0, *arrays))
+        return sizes, a.stack(), b.stack()
+
+    return run(n, 5), run(n + 3, 2)
 
 
 @rule

@@ -11,7 +11,7 @@ X = np.float32([0.5, -1, 0.25])
 W = np.linspace(-0.9, 0.8, 9, dtype="f4").reshape(3, 3)
 COUNTS = 0, 1, 3
 PROGRAMS = {}
-# Those that XLA must take whole, with their gradients.
+# Those that are checked to be one XLA program, with their gradients.
 COMPILED = []
 
 
@@ -36,7 +36,7 @@ def repeat(tf, n, step, state, **settings):
     )[1]
 
 
-@compiled
+@program
 def branches(tf, x, n, w):
     def inner():
         return tf.cond(n > 2, lambda: tf.exp(x * x), lambda: tf.sin(x) * x)
@@ -44,7 +44,7 @@ def branches(tf, x, n, w):
     return tf.cond(n > 0, inner, lambda: turn(tf, x, w) * x)
 
 
-@compiled
+@program
 def numbered_branches(tf, x, n, w):
     functions = [lambda: (tf.exp(x), x), lambda: (turn(tf, x, w), tf.ones_like(x))]
     return tf.switch_case(n, functions, lambda: (x * x * x, tf.cos(x)))
@@ -68,7 +68,7 @@ def branch_in_loop(tf, x, n, w):
     return repeat(tf, 3, step, x)
 
 
-@compiled
+@program
 def loop_in_branch(tf, x, n, w):
     def loop():
         return repeat(tf, 2, lambda i, y: tf.sin(y) * x * w[0, 1], x)
@@ -84,7 +84,7 @@ def loop_in_loop(tf, x, n, w):
     return repeat(tf, 2, outer, x, shape_invariants=(tf.TensorShape([]), tf.TensorShape([None])))
 
 
-@compiled
+@program
 def maps_and_folds(tf, x, n, w):
     totals = tf.scan(lambda total, row: tf.tanh(total * row), w, x, reverse=True)
     mapped = tf.map_fn(
@@ -107,16 +107,27 @@ def counting_down_until_small(tf, x, n, w):
     return tf.while_loop(goes_on, lambda i, y: (i - 2, y * x), (7, x))[1]
 
 
-@compiled
+@program
 def reads_what_it_wrote(tf, x, n, w):
     array = tf.TensorArray(tf.float32, 4, clear_after_read=False, element_shape=[]).write(0, x[0])
     return repeat(tf, 3, lambda i, a: a.write(i + 1, tf.sin(a.read(i)) * x[i]), array).stack()
 
 
+@compiled
+def appending(tf, x, n, w):
+    def step(i, state):
+        y, first, second = state
+        return turn(tf, y, w) * x, first.write(i, y), second.write(second.size(), y[0] * y[1])
+
+    first, second = (tf.TensorArray(tf.float32, 0, dynamic_size=True) for _ in range(2))
+    _, first, second = repeat(tf, tf.size(x), step, (x, first, second.write(0, x[0])))
+    return first.stack(), second.stack()
+
+
 @program
 def counted_by_an_argument(tf, x, n, w):
     def step(i, state):
-        a, b, c = state
+        a, b, _ = state
         return b * x, tf.sin(a) + tf.gather(w, i % 3), x * x
 
     return repeat(tf, n, step, (x, tf.zeros_like(x), x))[1:]

@@ -90,7 +90,7 @@ def test_forward_mode(name):
         assert float(slope(X, n)) == pytest.approx(sum(want[-2][2]), 1e-4)
 
 
-@pytest.mark.parametrize("name", sorted(set(COMPILED) - {"numbered_branches", "maps_and_folds"}))
+@pytest.mark.parametrize("name", COMPILED)
 def test_a_step_is_one_program(name, segments):
     function, w = make(tf, name)
     check(name, 1, traced(tf, derivatives(tf, function, w, 1)), w)

@@ -89,7 +89,9 @@ def switch_case(
     pairs = list(enumerate(pairs)) if all(map(callable, pairs)) else pairs
     if not pairs or sorted(key for key, _ in pairs) != list(range(len(pairs))):
         raise ValueError(f"Branches are numbered 0, 1, 2..., but got {[key for key, _ in pairs]}.")
-    branches = [function for _, function in sorted(pairs)] + ([default] if default else [])
+    branches: list[Any] = [function for _, function in sorted(pairs)] + (
+        [default] if default else []
+    )
     if context.graph is None:
         return dict(enumerate(branches)).get(int(branch_index), branches[-1])()
     if (index := convert_to_tensor(branch_index)).dtype is not dtypes.int32:

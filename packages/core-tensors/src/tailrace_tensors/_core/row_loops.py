@@ -96,7 +96,10 @@ class Columns:
         self._specs: list[Any] = [
             x if isinstance(x, TypeSpec) else TensorSpec(None, x) for x in nest.flatten(signature)
         ]
-        kinds = {RaggedTensorSpec: (dtypes.variant, []), SparseTensorSpec: (dtypes.string, [3])}
+        kinds: dict[type, Any] = {
+            RaggedTensorSpec: (dtypes.variant, []),
+            SparseTensorSpec: (dtypes.string, [3]),
+        }
         stored = [kinds.get(type(spec), (spec.dtype, spec.shape)) for spec in self._specs]
         self.empty = [
             TensorArray(dtype, rows.count, infer_shape=infer_shape, element_shape=shape)

@@ -147,8 +147,9 @@ class TensorArray:
         shape = self.element_shape
         if context.graph is not None and shape.rank:
             shape = TensorShape([None]) + shape[1:]
-        inputs = self.flow, _as_input(shape), []
-        return ops.TensorListConcatV2(*inputs, element_dtype=self.dtype).tensor
+        return ops.TensorListConcatV2(
+            self.flow, _as_input(shape), [], element_dtype=self.dtype
+        ).tensor
 
     def scatter(self, indices: Any, value: Any, name: str | None = None) -> Self:
         """Set the elements at `indices` to the rows of `value`."""

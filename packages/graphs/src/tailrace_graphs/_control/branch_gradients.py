@@ -16,8 +16,8 @@ from tailrace_graphs._building.functions import Function
 from tailrace_graphs._building.operations import SymbolicTensor
 from tailrace_graphs._control.branches import branch
 from tailrace_graphs._control.flow import origin
-from tailrace_graphs._control.nodes import branch_attrs, branches_of
-from tailrace_graphs._control.residuals import Replay, replay_for, within
+from tailrace_graphs._control.nodes import branch_attrs, branches_of, within
+from tailrace_graphs._control.residuals import Replay, replay_for
 from tailrace_tensors.extend import Record, ops
 
 

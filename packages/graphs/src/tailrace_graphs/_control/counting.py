@@ -9,12 +9,13 @@ import functools
 from typing import Any, NamedTuple
 
 from tailrace_formats import dtypes
-from tailrace_graphs._building.functions import Function, needed
+from tailrace_graphs._building.functions import needed
 from tailrace_graphs._building.operations import SymbolicTensor
-from tailrace_graphs._control.flow import origin
-from tailrace_graphs._control.residuals import Replay, inputs_of, invariants
+from tailrace_graphs._control.flow import invariants, origin
+from tailrace_graphs._control.nodes import Loop
+from tailrace_graphs._control.residuals import Replay
 from tailrace_tensors import Tensor
-from tailrace_tensors.extend import Record, ops
+from tailrace_tensors.extend import ops
 
 # A loop that may end early reserves for a constant bound only up to this many steps.
 MAX_SPARE_STEPS = 1024
@@ -35,10 +36,10 @@ def _terms(x: SymbolicTensor) -> list[SymbolicTensor]:
     return [] if x.op.type == "Const" and x._static_value().all() else [x]
 
 
-def _stride(op: Record, at: int) -> int:
+def stride_of(loop: Loop, at: int) -> int:
     """The constant that each step adds to a loop variable, or 0."""
-    body = op.attrs["body"]
-    outside = {id(body.inputs[k]): x for k, x in invariants(op).items()}
+    body = loop.body
+    outside = {id(body.inputs[k]): x for k, x in invariants(loop).items()}
     update = origin(body.outputs[at]).op
     sides = list(map(origin, update.inputs))
     orders = {"Add": [sides, sides[::-1]], "AddV2": [sides, sides[::-1]], "Sub": [sides]}
@@ -49,19 +50,21 @@ def _stride(op: Record, at: int) -> int:
     return 0
 
 
-def _steps_allowed(op: Record, cond: Function, term: SymbolicTensor) -> Any:
+def _steps_allowed(loop: Loop, term: SymbolicTensor) -> Any:
     """For how many steps one term of the condition holds, or None if that cannot be told."""
     sides = list(map(origin, term.op.inputs))
     if term.op.type not in _COMPARISONS or term.shape.rank != 0 or not sides[0].dtype.is_integer:
         return None
-    direction, extra = _COMPARISONS[term.op.type]
-    given = {id(cond.inputs[at]): x for at, x in invariants(op).items()}
+    cond, (direction, extra) = loop.cond, _COMPARISONS[term.op.type]
+    given = {id(cond.inputs[at]): x for at, x in invariants(loop).items()}
     positions = {id(x): at for at, x in enumerate(cond.inputs)}
     for (counter, limit), sign in ((sides, direction), (sides[::-1], -direction)):
-        if (at := positions.get(id(counter))) is None or (stride := sign * _stride(op, at)) <= 0:
+        if (at := positions.get(id(counter))) is None or (
+            stride := sign * stride_of(loop, at)
+        ) <= 0:
             continue
         if not (replay := Replay(cond, [limit], given, given, {})).kept:
-            ends = inputs_of(op)[at], *replay.values([])
+            ends = loop.inputs[at], *replay.values([])
             low, high = (ops.Cast(x, DstT=dtypes.int64) for x in ends[::sign])
             return ops.FloorDiv(high - low + (extra + stride - 1), stride)
     return None
@@ -71,10 +74,9 @@ def _follows_from_shapes(x: SymbolicTensor) -> bool:
     return any(op.type in ("Shape", "Size") for op in needed([x.op], control=False))
 
 
-def count_steps(op: Record) -> Count:
+def count_steps(loop: Loop) -> Count:
     """Add to the current graph, which is the loop's, the nodes that count its steps."""
-    cond = op.attrs["cond"]
-    allowed = [_steps_allowed(op, cond, term) for term in _terms(cond.outputs[0])]
+    allowed = [_steps_allowed(loop, term) for term in _terms(loop.cond.outputs[0])]
     bounds = [x for x in allowed if x is not None]
     if not bounds:
         return Count(None, False)

@@ -7,7 +7,8 @@ from collections.abc import Callable, Collection
 from tailrace_graphs._building.functions import Function
 from tailrace_graphs._building.operations import Operation, SymbolicTensor, functions_in
 from tailrace_graphs._compiler.source import CALLEES
-from tailrace_graphs._control.nodes import LOOP_OPS
+from tailrace_graphs._control.nodes import LOOP_OPS, Loop
+from tailrace_tensors import Tensor
 
 HandsOn = Callable[[Operation], bool]  # Whether a node's output counts as its first input.
 
@@ -47,6 +48,12 @@ def origin(x: SymbolicTensor, hands_on: HandsOn = is_copy) -> SymbolicTensor:
             x = op.inputs[first - len(callees[0].inputs)]
         else:
             return x
+
+
+def invariants(loop: Loop, hands_on: HandsOn = is_copy) -> dict[int, Tensor]:
+    """By position, the inputs that a loop's body merely hands on."""
+    inputs = enumerate(loop.inputs)
+    return {at: x for at, x in inputs if source_position(loop.body, at, hands_on) == at}
 
 
 def escaping(function: Function, ops: Collection[str], is_loop: bool = False) -> set[int]:

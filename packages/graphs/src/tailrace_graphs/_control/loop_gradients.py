@@ -20,8 +20,9 @@ from tailrace_graphs._building.function_graphs import trace
 from tailrace_graphs._building.functions import Function
 from tailrace_graphs._building.operations import SymbolicTensor
 from tailrace_graphs._control.counting import Count, count_steps
-from tailrace_graphs._control.nodes import add_loop_node, loop_attrs, stand_in
-from tailrace_graphs._control.residuals import inputs_of, invariants, replay_for, within
+from tailrace_graphs._control.flow import invariants
+from tailrace_graphs._control.nodes import Loop, within
+from tailrace_graphs._control.residuals import replay_for
 from tailrace_tensors import IndexedSlices, Tensor, constant
 from tailrace_tensors.extend import Partial, Record, ops
 
@@ -53,29 +54,23 @@ def _active(body: Function, seeded: Sequence[bool], wanted: Sequence[bool]) -> l
 class _Memory(NamedTuple):
     """What a loop keeps for its gradient: the positions of its counter, and of each list by id."""
 
-    count: Count
+    steps: Count
     counter: int
     lists: dict[int, int]
 
 
 def _carry(op: Record, initial: Sequence[Tensor], step: Any) -> None:
     """Give a loop more variables, which `step` takes from one value to the next."""
-    cond, body = op.attrs["cond"], op.attrs["body"]
-    unused, taken = ([stand_in(function, x) for x in initial] for function in (cond, body))
-    for x in unused + taken:
-        x.known = shapes.common([x.known])
-    with within(body.graph):
-        body = body.but(inputs=[*body.inputs, *taken], outputs=[*body.outputs, *step(*taken)])
-    op.node._extend(loop_attrs(cond.but(inputs=[*cond.inputs, *unused]), body), initial)
+    op.node._extend(Loop.of_node(op).carrying(initial, step).attrs, initial)
 
 
 def _remember(op: Record, residuals: Sequence[SymbolicTensor]) -> _Memory:
     """Make a loop keep the value that these tensors of its body have at each step."""
     if (memory := op.attrs["body"].derived.get(_Memory)) is None:
         with within(op.node.graph):
-            memory = _Memory(count_steps(op), len(op.node.inputs), {})
+            memory = _Memory(count_steps(Loop.of_node(op)), len(op.node.inputs), {})
             _carry(op, [constant(0)], lambda counter: [counter + 1])
-    bound, counter = memory.count.bound, op.attrs["body"].inputs[memory.counter]
+    bound, counter = memory.steps.bound, op.attrs["body"].inputs[memory.counter]
     if new := [x for x in residuals if id(x) not in memory.lists and x is not counter]:
         make, size = (ops.EmptyTensorList, -1) if bound is None else (ops.TensorListReserve, bound)
 
@@ -108,7 +103,8 @@ def _plus(total: Tensor, gradient: Any) -> Tensor:
 
 def of_loop(op: Record, gradients: Sequence[Any], wanted: Sequence[bool]) -> list[Any]:
     """The rule of While."""
-    body, inputs, fixed = op.attrs["body"], inputs_of(op), invariants(op)
+    _, body, inputs = loop = Loop.of_node(op)
+    fixed = invariants(loop)
     active = _active(body, [g is not None for g in gradients], wanted)
     carried = [at for at in active if at not in fixed]
     if any(inputs[at]._dtype is dtypes.resource for at in carried):
@@ -134,7 +130,7 @@ def _walk_back(
     lost = [at for at in lost if not _is_of_one_shape(body.inputs[at])]
     replay = replay_for(op, body, gradient, [body.inputs[at] for at in lost])
     memory = _remember(op, replay.kept)
-    steps = memory.count.bound if memory.count.is_exact else op.outputs[memory.counter]
+    steps = memory.steps.bound if memory.steps.is_exact else op.outputs[memory.counter]
 
     def step(done: Tensor, steps: Tensor, *values: Tensor) -> list[Tensor]:
         state, index = dict(zip(seeds, values)), steps - 1 - done
@@ -153,8 +149,8 @@ def _walk_back(
         for at, g in seeds.items()
     ]
     cond = trace("gradient_cond", lambda done, steps, *_: [done < steps], like)
-    initial = [constant(0), steps, *seeds.values()]
-    results = add_loop_node(cond, trace("gradient_body", step, like), initial, "gradient")
+    initial: list[Any] = [constant(0), steps, *seeds.values()]
+    results = Loop.of_traces(cond, trace("gradient_body", step, like), initial).add("gradient")
     return dict(zip(seeds, results[2:]))
 
 

@@ -10,7 +10,8 @@ from tailrace_formats import dtypes
 from tailrace_graphs._building import shapes
 from tailrace_graphs._building.function_graphs import trace
 from tailrace_graphs._control.leaves import as_leaf, rebuilt, tensors_of
-from tailrace_graphs._control.nodes import add_loop_node
+from tailrace_graphs._control.nodes import Loop
+from tailrace_graphs._control.presizing import presized
 from tailrace_tensors import TensorArray, TensorShape, TypeSpec, nest
 from tailrace_tensors.extend import Partial, ops
 
@@ -88,10 +89,10 @@ def loop(
         raise ValueError(f"maximum_iterations must be a scalar, but has the shape {limit.shape}.")
     limit = limit if limit.dtype is dtypes.int32 else ops.Cast(limit, DstT=dtypes.int32)
     initial = [tf.constant(0), limit, *tensors_of(leaves)]
-    sizes = [(), (), *(x.shape for spec in specs for x in spec._component_specs)]
+    sizes = [TensorShape([])] * 2 + [x.shape for spec in specs for x in spec._component_specs]
     like = [
-        (x._dtype, Partial(None if shape == TensorShape(None) else tuple(shape), None, held))
-        for x, shape, held in zip(initial, sizes, (shapes.of_value(x).held for x in initial))
+        (x._dtype, Partial(tuple(shape) if shape else None, None, shapes.of_value(x).held))
+        for x, shape in zip(initial, sizes)
     ]
 
     def state(tensors: Sequence[Any]) -> Any:
@@ -111,5 +112,5 @@ def loop(
         return [counter + 1, limit, *tensors_of(results)]
 
     functions = trace(f"{name}_cond", test, like), trace(f"{name}_body", step, like)
-    outputs = add_loop_node(*functions, initial, name, parallel_iterations=parallel_iterations)
-    return state(outputs[2:])
+    parts = presized(Loop.of_traces(*functions, initial))
+    return state(parts.add(name, parallel_iterations=parallel_iterations)[2 : len(initial)])

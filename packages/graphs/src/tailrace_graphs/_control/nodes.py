@@ -6,22 +6,33 @@ loop's body also gives its captures back.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import Any
+import contextlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
 
 from tailrace_graphs._building import shapes
 from tailrace_graphs._building.functions import Function
 from tailrace_graphs._building.operations import SymbolicTensor
 from tailrace_tensors import Tensor, name_scope
-from tailrace_tensors.extend import add_node, context
+from tailrace_tensors.extend import Record, add_node, context
 
-BRANCH_OPS = ("If", "StatelessIf", "Case", "StatelessCase")
 LOOP_OPS = ("While", "StatelessWhile")
 
 
-def stand_in(function: Function, tensor: Tensor) -> SymbolicTensor:
+@contextlib.contextmanager
+def within(graph: Any) -> Iterator[None]:
+    """A block whose nodes join a graph, perhaps a finished one, and wait for nothing but inputs."""
+    with (
+        context.using(graph, context.recorders if context.graph is graph else ()),
+        graph.control_dependencies(None),
+        name_scope(""),
+    ):
+        yield
+
+
+def _stand_in(function: Function, tensor: Tensor) -> SymbolicTensor:
     """A new placeholder in a function's graph, for a further input that is like `tensor`."""
-    with name_scope(""):
+    with within(function.graph):
         return function.graph.add_placeholder(tensor._dtype, shapes.of_value(tensor), "input")
 
 
@@ -31,7 +42,7 @@ def _sharing_captures(functions: Sequence[Function]) -> tuple[list[Function], li
     for function in functions:
         count = len(function.inputs) - len(function.captured)
         own = dict(zip(map(id, function.captured), function.inputs[count:]))
-        rest = [own[id(x)] if id(x) in own else stand_in(function, x) for x in captured]
+        rest = [own[id(x)] if id(x) in own else _stand_in(function, x) for x in captured]
         views.append(function.but(inputs=[*function.inputs[:count], *rest], captured=()))
         for variable in function.variables:
             context.accessed(variable)
@@ -71,21 +82,47 @@ def add_branch_node(
     return _add("Case" if is_case else "If", branches, [selector, *captured], attrs, name)
 
 
-def loop_attrs(cond: Function, body: Function) -> dict[str, Any]:
-    """The attributes that follow from a loop's functions."""
-    return {
-        "cond": cond,
-        "body": body,
-        "T": tuple(x._dtype for x in body.inputs),
-        "output_shapes": tuple(x.known.shape for x in body.inputs),
-    }
+class Loop(NamedTuple):
+    """The parts of a While. By TensorFlow's custom, its first two inputs count and limit steps."""
 
+    cond: Function
+    body: Function
+    inputs: Sequence[Tensor]
 
-def add_loop_node(
-    cond: Function, body: Function, initial: Sequence[Tensor], name: str, **attrs: Any
-) -> list[SymbolicTensor]:
-    """The last values of a loop's variables. By TensorFlow's custom, the first two count steps."""
-    (cond, body), captured = _sharing_captures([cond, body])
-    body = body.but(outputs=[*body.outputs, *body.inputs[len(initial) :]])
-    attrs |= loop_attrs(cond, body)
-    return _add("While", [cond, body], [*initial, *captured], attrs, name)[: len(initial)]
+    @classmethod
+    def of_traces(cls, cond: Function, body: Function, initial: Sequence[Tensor]) -> Loop:
+        """The loop over two functions that still have captures."""
+        (cond, body), captured = _sharing_captures([cond, body])
+        body = body.but(outputs=[*body.outputs, *body.inputs[len(initial) :]])
+        return cls(cond, body, [*initial, *captured])
+
+    @classmethod
+    def of_node(cls, op: Record) -> Loop:
+        """The loop of a node, with its inputs as a tape knows them, and any that it has gained."""
+        return cls(
+            op.attrs["cond"], op.attrs["body"], [*op.inputs, *op.node.inputs[len(op.inputs) :]]
+        )
+
+    @property
+    def attrs(self) -> dict[str, Any]:
+        """The attributes that follow from its functions."""
+        return {
+            "cond": self.cond,
+            "body": self.body,
+            "T": tuple(x._dtype for x in self.body.inputs),
+            "output_shapes": tuple(x.known.shape for x in self.body.inputs),
+        }
+
+    def carrying(self, initial: Sequence[Tensor], step: Callable[..., Iterable[Any]]) -> Loop:
+        """This loop with more variables, which `step` takes from one value to the next."""
+        cond, body, inputs = self
+        unused, taken = ([_stand_in(function, x) for x in initial] for function in (cond, body))
+        for x in unused + taken:
+            x.known = shapes.common([x.known])
+        with within(body.graph):
+            body = body.but(inputs=[*body.inputs, *taken], outputs=[*body.outputs, *step(*taken)])
+        return Loop(cond.but(inputs=[*cond.inputs, *unused]), body, [*inputs, *initial])
+
+    def add(self, name: str, **attrs: Any) -> list[SymbolicTensor]:
+        """Add it to the current graph, and give the last value of each input."""
+        return _add("While", [self.cond, self.body], list(self.inputs), self.attrs | attrs, name)

@@ -10,37 +10,35 @@ The node is made to give as few as possible, since a loop has to keep one of eac
 
 from __future__ import annotations
 
-import contextlib
 import itertools
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any, TypeGuard
 
 from tailrace_formats import dtypes, schemas
 from tailrace_gradients.extend import is_differentiable
 from tailrace_graphs._building.calls import Backward
 from tailrace_graphs._building.functions import Function, effect_of, needed
-from tailrace_graphs._building.graph import Graph
 from tailrace_graphs._building.operations import Operation, SymbolicTensor, functions_in
 from tailrace_graphs._compiler.source import CALLEES
-from tailrace_graphs._control.flow import escaping, keeps_length, origin, source_position
-from tailrace_graphs._control.nodes import LOOP_OPS
-from tailrace_tensors import Tensor, name_scope
-from tailrace_tensors.extend import Record, add_node, context, ops, wrap
+from tailrace_graphs._control.flow import (
+    HandsOn,
+    escaping,
+    invariants,
+    is_copy,
+    keeps_length,
+    origin,
+)
+from tailrace_graphs._control.nodes import LOOP_OPS, Loop, within
+from tailrace_tensors import Tensor
+from tailrace_tensors.extend import Record, add_node, ops, wrap
 
 _READS = frozenset({"ReadVariableOp", "ResourceGather", "ResourceGatherNd", "VariableShape"})
 _MEASURES_LIST = frozenset({"TensorListLength", "TensorListElementShape", "ZerosLike"})
 _FREE = _MEASURES_LIST | {"Shape", "ShapeN", "Size", "Rank", "TensorListFromTensor"}
 
 
-@contextlib.contextmanager
-def within(graph: Graph) -> Iterator[None]:
-    """A block whose nodes join a graph, perhaps a finished one, and wait for nothing but inputs."""
-    with (
-        context.using(graph, context.recorders if context.graph is graph else ()),
-        graph.control_dependencies(None),
-        name_scope(""),
-    ):
-        yield
+def _is_in(function: Function, x: Any) -> TypeGuard[SymbolicTensor]:
+    return getattr(x, "graph", None) is function.graph
 
 
 def _is_pure(op: Operation) -> bool:
@@ -67,13 +65,13 @@ class Replay:
         lists: Mapping[int, Tensor],
     ) -> None:
         self._needs, self._given, self._lists = needs, dict(given), lists
-        inner = [origin(x) for x in needs if self._is_in(function, x)]
+        inner = [origin(x) for x in needs if _is_in(function, x)]
         operations, steady = needed([x.op for x in inner], function.inputs, False), set(steady)
         for op in filter(_is_pure, operations):
             if op.type in _FREE or all(id(origin(x)) in steady for x in op.inputs):
                 steady.update(map(id, op.outputs))
         kept, replayed = dict[int, SymbolicTensor](), set[Operation]()
-        self._graph = function.graph
+        self._function = function
         while inner:
             if id(x := inner.pop()) in self._given or x.op in replayed:
                 continue
@@ -81,19 +79,15 @@ class Replay:
                 self._given[id(x)] = wrap(value, x._dtype)
             elif id(x) in steady:
                 replayed.add(x.op)
-                inner += [y for y in self._inputs(x.op) if self._is_in(function, y)]
+                inner += [y for y in self._inputs(x.op) if _is_in(function, y)]
             else:
                 kept[id(x)] = x
         self.kept = list(kept.values())
         self._replayed = [op for op in operations if op in replayed]
 
-    @staticmethod
-    def _is_in(function: Function, x: Any) -> bool:
-        return getattr(x, "graph", None) is function.graph
-
     def _inputs(self, op: Operation) -> list[Any]:
         if op.type in _MEASURES_LIST:
-            return [as_long(op.inputs[0], self._lists)]
+            return [_as_long(op.inputs[0], self._lists)]
         return list(map(origin, op.inputs))
 
     def values(self, kept: Sequence[Tensor]) -> list[Tensor]:
@@ -102,36 +96,25 @@ class Replay:
         for op in self._replayed:
             inputs = [values.get(id(x), x) for x in self._inputs(op)]
             values |= zip(map(id, op.outputs), add_node(op.type, inputs, dict(op.attrs)).outputs)
-        return [
-            values[id(origin(x))] if getattr(x, "graph", None) is self._graph else x
-            for x in self._needs
-        ]
+        return [values[id(origin(x))] if _is_in(self._function, x) else x for x in self._needs]
 
 
-def as_long(x: SymbolicTensor, lists: Mapping[int, Tensor]) -> Any:
+def _as_long(x: SymbolicTensor, lists: Mapping[int, Tensor]) -> Any:
     """The earliest tensor that has the form of `x`, which may lie outside the function."""
     first = origin(x, keeps_length) if x._dtype is dtypes.variant else origin(x)
     return lists.get(id(first), first)
 
 
-def inputs_of(op: Record) -> list[Tensor]:
-    """A node's inputs: as a tape knows them, and then those that the node has gained since."""
-    return [*op.inputs, *op.node.inputs[len(op.inputs) :]]
-
-
-def invariants(op: Record, hands_on: Any = None) -> dict[int, Tensor]:
+def _fixed_inputs(op: Record, hands_on: HandsOn = is_copy) -> dict[int, Tensor]:
     """By position, the inputs of a node's functions that are the same whenever they are called."""
-    inputs, how = inputs_of(op), [hands_on] if hands_on else []
-    if op.type not in LOOP_OPS:
-        return dict(enumerate(inputs[len(inputs) - len(functions_in(op.attrs)[0].inputs) :]))
-    return {
-        at: x for at, x in enumerate(inputs) if source_position(op.attrs["body"], at, *how) == at
-    }
+    if op.type in LOOP_OPS:
+        return invariants(Loop.of_node(op), hands_on)
+    return dict(enumerate(op.inputs[len(op.inputs) - len(functions_in(op.attrs)[0].inputs) :]))
 
 
 def _reads_before(op: Record, function: Function, needs: Sequence[Any]) -> dict[int, Tensor]:
     """Read, just before the node, the variables whose unchanging values `needs` depend on."""
-    node, outside = op.node, invariants(op)
+    node, outside = op.node, _fixed_inputs(op)
     if not node.graph.building_function:  # Only there do control edges give the whole order.
         return {}
     others = functions_in(node.attrs)
@@ -141,7 +124,7 @@ def _reads_before(op: Record, function: Function, needs: Sequence[Any]) -> dict[
         for at in escaping(f, _READS, op.type in LOOP_OPS).intersection(outside)
     }
     handles = {id(function.inputs[at]): x for at, x in outside.items() if id(x) not in written}
-    ends = [x.op for x in needs if getattr(x, "graph", None) is function.graph]
+    ends = [x.op for x in needs if _is_in(function, x)]
     reads, found, after = {}, {}, node.control_inputs
     for read in needed(ends, function.inputs, control=False):
         if read.type == "ReadVariableOp" and (key := id(origin(read.inputs[0]))) in handles:
@@ -161,14 +144,14 @@ def replay_for(
 
     For those, any tensor of the same shape or list of the same length will do.
     """
-    given = {id(function.inputs[at]): x for at, x in invariants(op).items()}
-    lists = {id(function.inputs[at]): x for at, x in invariants(op, keeps_length).items()}
+    given = {id(function.inputs[at]): x for at, x in _fixed_inputs(op).items()}
+    lists = {id(function.inputs[at]): x for at, x in _fixed_inputs(op, keeps_length).items()}
     lists = {key: x for key, x in lists.items() if x._dtype is dtypes.variant}
     opened = escaping(gradient.function, _MEASURES_LIST)
     needs = [
-        as_long(x, lists) if at not in opened and Replay._is_in(function, x) else x  # type: ignore[arg-type]
+        _as_long(x, lists) if at not in opened and _is_in(function, x) else x
         for at, x in enumerate(gradient.needs, sum(gradient.seeded))
-    ] + [as_long(x, lists) for x in forms]
+    ] + [_as_long(x, lists) for x in forms]
     reads = _reads_before(op, function, needs)
     if op.type in LOOP_OPS:
         steady = list(itertools.chain(given, reads))

@@ -22,6 +22,7 @@ from tailrace_tensors._runtime import (
     NotCompilable,
     check,
     host_kernel,
+    is_traced,
     jnp,
     kernel,
     lax,
@@ -355,7 +356,7 @@ def get_item(
     return _taken(items.stacked(xp, _shape(element_shape)), index)
 
 
-@kernel("TensorListSetItem")
+@kernel("TensorListSetItem", prefers_static=("index",))
 def set_item(
     xp: Namespace,
     items: Any,
@@ -366,12 +367,15 @@ def set_item(
     resize_if_index_out_of_bounds: bool,
 ) -> TensorList:
     _merged(_list(items, element_dtype).element_shape, getattr(item, "shape", None))
-    if not (resize_if_index_out_of_bounds and xp is np and index >= 0):
-        _check_index(items, index)
-    if xp is np:
-        return items.updated({int(index): item}, max(items.length, int(index) + 1))
-    if resize_if_index_out_of_bounds or not items.is_uniform():
+    if xp is not np and (
+        not items.is_uniform() or (resize_if_index_out_of_bounds and is_traced(index))
+    ):
         raise NotCompilable("the list grows, or its items differ in shape")
+    if resize_if_index_out_of_bounds and index >= items.length:
+        items = resize(xp, items, index.reshape(()) + 1)
+    _check_index(items, index)
+    if xp is np:
+        return items.updated({int(index): item}, items.length)
     if items.buffer is not None or items.chunks:
         return items.with_buffer(_put(items.stacked(xp, None), index, item))
     first = items.with_buffer(_put(_zeros_for(item, items.length), index, item))
@@ -419,11 +423,17 @@ def pop_back(
     return items.updated({last: None}, last), items.filled(np, _shape(element_shape), [last])[0]
 
 
-@host_kernel("TensorListResize")
+@kernel("TensorListResize", static=("size",))
 def resize(xp: Namespace, items: Any, size: Array) -> TensorList:
     require(
         size.ndim == 0 and size >= 0, f"the size must be a scalar of at least 0, but is {size}."
     )
+    if xp is not np and _list(items).buffer is not None:
+        is_settled = items.only or TensorShape(items.element_shape).is_fully_defined()
+        if type(kept := items.buffer) is _Stack or not (is_settled or size <= items.length):
+            raise NotCompilable("the list gains items whose shape is open")
+        more = _zeros_for(_blank(kept), max(int(size) - items.length, 0))
+        return items.with_buffer(xp.concatenate([kept[: int(size)], more]))
     return _list(items).updated(dict.fromkeys(range(size, items.length)), int(size))
 
 
