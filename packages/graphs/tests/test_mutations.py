@@ -4,7 +4,7 @@ import contextlib
 import os
 import random
 import shutil
-from types import MappingProxyType
+from collections.abc import Mapping
 
 import pytest
 
@@ -112,7 +112,7 @@ def test_saved_models(name, part, saved, tmp_path):
 def call_everything(root):
     traces = []
     for value in getattr(root, "__dict__", {}).values():
-        is_map = isinstance(value, MappingProxyType)
+        is_map = isinstance(value, Mapping) and value is getattr(root, "signatures", None)
         traces += value.values() if is_map else getattr(value, "concrete_functions", [])
     for trace in filter(callable, traces):
         with clear_errors():
@@ -121,6 +121,8 @@ def call_everything(root):
 
 
 def example(spec):
+    if getattr(spec, "value_type", None) is tf.Variable:
+        return tf.Variable(example(tf.TensorSpec(spec.shape, spec.dtype)))
     if not isinstance(spec, tf.TensorSpec) or not spec.dtype.is_numpy_compatible:
         return spec
     shape = [2 if size is None else size for size in spec.shape] if spec.shape else []

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from tailrace_graphs._loading.structures import decode, expecting
+from tailrace_graphs._tracing.arguments import values_only
 from tailrace_graphs._tracing.concrete import ConcreteFunction
 from tailrace_graphs._tracing.function import PolymorphicFunction
 from tailrace_tensors import (
@@ -76,7 +77,7 @@ class RestoredFunction(PolymorphicFunction):
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         trace, tensors = self._choose(args, kwargs)
-        return trace._call(tensors)
+        return trace._call(values_only(tensors))
 
     def get_concrete_function(self, /, *args: Any, **kwargs: Any) -> ConcreteFunction:
         """The trace that these arguments, or specs in place of tensors, would run."""

@@ -95,6 +95,13 @@ def to_tensor(spec: TensorSpec, value: Any, name: str) -> Tensor:
     return tensor
 
 
+def values_only(inputs: list[Any]) -> list[Tensor]:
+    """A call's flat inputs, among which no spec may stand for a tensor."""
+    if TensorSpec in map(type, inputs):
+        raise Mismatch("a call takes values, but got a spec.")
+    return inputs
+
+
 def specs_in(structure: Any) -> list[TypeSpec]:
     """The specs of a function's inputs. A variable that is passed twice is one input."""
     specs: dict[Any, TypeSpec] = {}

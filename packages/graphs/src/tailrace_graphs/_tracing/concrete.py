@@ -21,6 +21,7 @@ from tailrace_graphs._tracing.arguments import (
     fitted,
     specs_in,
     to_tensor,
+    values_only,
 )
 from tailrace_graphs._tracing.printing import listing, one_line
 from tailrace_tensors import (
@@ -209,7 +210,7 @@ class ConcreteFunction(TrackableFunction):
         errors = []
         for way in ways:
             try:
-                return way(args, kwargs)
+                return values_only(way(args, kwargs))
             except TypeError as error:
                 errors.append(error)
         raise max(errors, key=lambda e: (isinstance(e, WrongDType), isinstance(e, Mismatch)))
