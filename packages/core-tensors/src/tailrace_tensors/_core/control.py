@@ -63,6 +63,8 @@ def case(
         raise TypeError(f"Predicates must be bool, but are {[x.dtype.name for x, _ in pairs]}.")
     rest: Any = default
     if default is None:  # The last takes its place, so `exclusive` does not count it.
+        if not pairs:
+            raise ValueError("case needs a (predicate, function) pair or a default, but has none.")
         last, last_fn = pairs.pop()
 
         def rest() -> Any:

@@ -37,7 +37,7 @@ _MEASURES_LIST = frozenset({"TensorListLength", "TensorListElementShape", "Zeros
 _FREE = _MEASURES_LIST | {"Shape", "ShapeN", "Size", "Rank", "TensorListFromTensor"}
 
 
-def _is_in(function: Function, x: Any) -> TypeGuard[SymbolicTensor]:
+def _is_in(x: Any, function: Function) -> TypeGuard[SymbolicTensor]:
     return getattr(x, "graph", None) is function.graph
 
 
@@ -65,7 +65,7 @@ class Replay:
         lists: Mapping[int, Tensor],
     ) -> None:
         self._needs, self._given, self._lists = needs, dict(given), lists
-        inner = [origin(x) for x in needs if _is_in(function, x)]
+        inner = [origin(x) for x in needs if _is_in(x, function)]
         operations, steady = needed([x.op for x in inner], function.inputs, False), set(steady)
         for op in filter(_is_pure, operations):
             if op.type in _FREE or all(id(origin(x)) in steady for x in op.inputs):
@@ -79,7 +79,7 @@ class Replay:
                 self._given[id(x)] = wrap(value, x._dtype)
             elif id(x) in steady:
                 replayed.add(x.op)
-                inner += [y for y in self._inputs(x.op) if _is_in(function, y)]
+                inner += [y for y in self._inputs(x.op) if _is_in(y, function)]
             else:
                 kept[id(x)] = x
         self.kept = list(kept.values())
@@ -96,7 +96,7 @@ class Replay:
         for op in self._replayed:
             inputs = [values.get(id(x), x) for x in self._inputs(op)]
             values |= zip(map(id, op.outputs), add_node(op.type, inputs, dict(op.attrs)).outputs)
-        return [values[id(origin(x))] if _is_in(self._function, x) else x for x in self._needs]
+        return [values[id(origin(x))] if _is_in(x, self._function) else x for x in self._needs]
 
 
 def _as_long(x: SymbolicTensor, lists: Mapping[int, Tensor]) -> Any:
@@ -124,7 +124,7 @@ def _reads_before(op: Record, function: Function, needs: Sequence[Any]) -> dict[
         for at in escaping(f, _READS, op.type in LOOP_OPS).intersection(outside)
     }
     handles = {id(function.inputs[at]): x for at, x in outside.items() if id(x) not in written}
-    ends = [x.op for x in needs if _is_in(function, x)]
+    ends = [x.op for x in needs if _is_in(x, function)]
     reads, found, after = {}, {}, node.control_inputs
     for read in needed(ends, function.inputs, control=False):
         if read.type == "ReadVariableOp" and (key := id(origin(read.inputs[0]))) in handles:
@@ -149,7 +149,7 @@ def replay_for(
     lists = {key: x for key, x in lists.items() if x._dtype is dtypes.variant}
     opened = escaping(gradient.function, _MEASURES_LIST)
     needs = [
-        _as_long(x, lists) if at not in opened and _is_in(function, x) else x
+        _as_long(x, lists) if at not in opened and _is_in(x, function) else x
         for at, x in enumerate(gradient.needs, sum(gradient.seeded))
     ] + [_as_long(x, lists) for x in forms]
     reads = _reads_before(op, function, needs)
