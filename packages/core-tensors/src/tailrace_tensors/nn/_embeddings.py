@@ -7,8 +7,7 @@ from typing import Any
 from tailrace_formats import dtypes
 from tailrace_tensors import _ops as ops
 from tailrace_tensors._core.gathering import gather
-from tailrace_tensors._core.indexing import boolean_mask
-from tailrace_tensors._core.shapes import axis_count, inner_shape, joined, ones, shaped
+from tailrace_tensors._core.shapes import axis_count, inner_shape, joined, ones
 from tailrace_tensors._operands import as_type
 from tailrace_tensors._values.composites import map_values
 from tailrace_tensors._values.ragged import RaggedTensor
@@ -108,9 +107,9 @@ def safe_embedding_lookup_sparse(
     is_valid = ids >= 0
     if weights is not None and combiner != "sum":
         is_valid = is_valid & (weights > 0)
-    is_valid = shaped(is_valid, [None])
-    ids, owners = boolean_mask(ids, is_valid), boolean_mask(owners, is_valid)
-    weights = None if weights is None else boolean_mask(weights, is_valid)
+    kept = ops.Where(is_valid)[:, 0]
+    ids, owners = ops.GatherV2(ids, kept, 0), ops.GatherV2(owners, kept, 0)
+    weights = None if weights is None else ops.GatherV2(weights, kept, 0)
     if isinstance(sparse_ids, RaggedTensor):
         batch = joined([ops.Size(sparse_ids.nested_row_splits[-1]) - 1])
     else:
