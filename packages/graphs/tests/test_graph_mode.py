@@ -54,3 +54,11 @@ def test_tensors_of_two_graphs_do_not_mix():
         x = tf.constant(1.0)
     with tf.Graph().as_default(), pytest.raises(ValueError, match="another graph"):
         x + 1
+
+
+def test_print_writes_when_its_tensor_is_computed(capfd):
+    with tf.Graph().as_default(), v1.Session() as session:
+        x = v1.placeholder(tf.int32, [3])
+        shown = v1.Print(x + 1, [x], "x is ", first_n=1, summarize=2)
+        assert [session.run(shown, {x: [1, 2, 3]}).tolist() for _ in "12"] == [[2, 3, 4]] * 2
+    assert capfd.readouterr().err == "x is [1 2...]\n"

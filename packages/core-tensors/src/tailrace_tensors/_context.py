@@ -65,10 +65,13 @@ class Recorder(Protocol):
 
 
 class GraphBuilder(Protocol):
-    """What this package needs of a graph. `outer` is where a function's graph is being traced."""
+    """What this package needs of a graph."""
 
-    outer: GraphBuilder | None
     building_function: bool
+
+    @property
+    def outer(self) -> GraphBuilder | None:
+        """Where a function's graph is being traced."""
 
     def add_op(
         self, op: str, inputs: Sequence[Tensor], attrs: dict[str, Any], name: str | None = None

@@ -29,6 +29,7 @@ from tailrace_graphs._v1.gradients import gradients, hessians
 from tailrace_graphs._v1.importing import import_graph_def, import_meta_graph, load_into_session
 from tailrace_graphs._v1.nodes import (
     GraphKeys,
+    Print,
     add_to_collection,
     get_collection,
     get_collection_ref,
@@ -62,6 +63,7 @@ __all__ = [
     "LoadOptions",
     "Operation",
     "PolymorphicFunction",
+    "Print",
     "PythonState",
     "SaveOptions",
     "Session",

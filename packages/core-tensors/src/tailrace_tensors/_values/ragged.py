@@ -42,10 +42,10 @@ def _operators(function: _Operator) -> tuple[_Operator, _Operator]:
     return _operator(function), _operator(function, reflected=True)
 
 
-def _comparison(function: _Operator, if_unlike: bool) -> _Operator:
+def _comparison(op: str, if_unlike: bool) -> _Operator:
     def method(self: RaggedTensor, other: Any) -> Any:
         try:
-            return if_unlike if other is None else _operator(function)(self, other)
+            return if_unlike if other is None else _operator(getattr(ops, op))(self, other)
         except (errors.InvalidArgumentError, ValueError):
             return if_unlike
 
@@ -268,8 +268,8 @@ class RaggedTensor(Partitioned):
     __neg__ = _operator(operator.neg)
     __abs__ = _operator(operator.abs)
     __invert__ = _operator(operator.invert)
-    __eq__ = _comparison(ops.Equal, if_unlike=False)
-    __ne__ = _comparison(ops.NotEqual, if_unlike=True)
+    __eq__ = _comparison("Equal", if_unlike=False)
+    __ne__ = _comparison("NotEqual", if_unlike=True)
 
 
 def _merged(x: Any, outer: int, inner: int) -> Any:

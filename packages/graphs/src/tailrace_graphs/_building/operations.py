@@ -262,7 +262,7 @@ class SymbolicTensor(Tensor):
         return tuple(self.shape)
 
     @property
-    def _value(self) -> NoReturn:  # type: ignore[override]
+    def _value(self) -> NoReturn:
         raise self._out_of_scope()
 
     def _out_of_scope(self) -> SymbolicValue:

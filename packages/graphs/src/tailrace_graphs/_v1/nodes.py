@@ -35,6 +35,20 @@ def placeholder_with_default(input: Any, shape: Any, name: str | None = None) ->
     return raw_ops.PlaceholderWithDefault(input=input, shape=shape, name=name)
 
 
+def Print(
+    input_: Any,
+    data: Any,
+    message: str | None = None,
+    first_n: int | None = None,
+    summarize: int | None = None,
+    name: str | None = None,
+) -> Any:
+    """`input_`, whose computing writes `data` to standard error."""
+    return raw_ops.Print(
+        input=input_, data=data, message=message, first_n=first_n, summarize=summarize, name=name
+    )
+
+
 def add_to_collection(name: str, value: Any) -> None:
     """Append to a collection of the default graph."""
     get_default_graph().add_to_collection(name, value)

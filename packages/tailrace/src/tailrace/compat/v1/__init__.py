@@ -18,6 +18,7 @@ from tailrace_formats.protos import (
 from tailrace_graphs import (
     Graph,
     GraphKeys,
+    Print,
     Session,
     add_to_collection,
     assign,
@@ -55,6 +56,7 @@ __all__ = [
     "GraphKeys",
     "MetaGraphDef",
     "NodeDef",
+    "Print",
     "RunMetadata",
     "RunOptions",
     "Session",
