@@ -5,6 +5,7 @@ import copy
 import dataclasses
 import functools
 import gc
+import tempfile
 import weakref
 
 import numpy as np
@@ -139,6 +140,23 @@ def narrowest_trace(tf):
     yield from _counted(f, *map(tf.ones, ([1, 2], [3, 2], [4, 2], [1, 2], [4, 5], [7])))
 
 
+def named_specs(tf):
+    f = tf.function(lambda x: x)
+    for shape, name in [(None, None), ([2], "a"), ([2], None), ([2], "b"), ([3], None), ([2], "a")]:
+        spec = tf.TensorSpec(shape, name=name)
+        yield lambda spec=spec: repr(f.get_concrete_function(spec).structured_input_signature)
+    typed = f.get_concrete_function(tf.TensorSpec([2], tf.int8)).function_type
+    yield lambda: [list(typed.parameters), typed.return_annotation == tf.TensorSpec([2], tf.int8)]
+
+
+def single_results(tf):
+    def f(x):
+        return tf.cond(x > 0, lambda: [x], lambda: [-x]), tf.cond(x > 0, lambda: (x,), lambda: (x,))
+
+    for run in (f, tf.function(f)):
+        yield lambda run=run: [type(y).__name__ in ("list", "tuple") for y in run(tf.constant(1))]
+
+
 def input_signatures(tf):
     def scale(x, by=3):
         return x * by
@@ -237,6 +255,38 @@ def creating_variables(tf):
 
     yield lambda: g(False)
     yield lambda: g(True)
+
+
+def one_draw_for_two_variables(tf):
+    made = []
+
+    @tf.function
+    def f():
+        if not made:
+            draw = tf.random.normal([3])
+            made.extend(map(tf.Variable, (draw, draw, draw * 2, tf.random.normal([3]))))
+        return [tf.reduce_all(made[0] * by == v) for by, v in zip((1, 2, 1), made[1:])]
+
+    yield f
+
+
+def restored_when_created(tf):
+    class Lazy(tf.Module):
+        def __init__(self):
+            self.sums = []
+
+        @tf.function
+        def __call__(self, x):
+            if not self.sums:
+                self.sums.append(tf.Variable(0))
+                self.generator = tf.random.Generator.from_seed(1)
+            return self.sums[0].assign_add(x), self.generator.normal([])
+
+    first, second = Lazy(), Lazy()
+    yield lambda: first(tf.constant(5))
+    with tempfile.TemporaryDirectory() as folder:
+        tf.train.Checkpoint(second).restore(tf.train.Checkpoint(first).save(f"{folder}/c"))
+        yield lambda: [second(tf.constant(1)), second(tf.constant(1))]
 
 
 def nesting(tf):

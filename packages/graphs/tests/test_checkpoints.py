@@ -245,3 +245,12 @@ def test_views_compare_objects_with_a_checkpoint():
     root = tf.train.Checkpoint(a=[], c=tf.Module())
     assert view.diff(root) == ({0: root, 1: []}, [2, 3], [root.c])
     assert tf.train.TrackableView(root).descendants() == [root, [], root.c]
+
+
+def test_restoring_within_a_graph_is_refused(tmp_path):
+    checkpoint = tf.train.Checkpoint(v=tf.Variable(1.0))
+    path = checkpoint.save(tmp_path / "c")
+    with pytest.raises(NotImplementedError, match="cannot be traced"):
+        tf.function(lambda: checkpoint.restore(path) and None, autograph=False)()
+    with tf.Graph().as_default(), pytest.raises(NotImplementedError, match="cannot be traced"):
+        tf.train.Checkpoint(v=tf.Variable(0.0)).restore(path)

@@ -69,6 +69,22 @@ def test_a_loaded_signature(tmp_path):
     close(jax.jit(apply)(params, x=X.T), {"output_0": W @ X.T})
 
 
+def test_int64_arguments_are_found_by_position_and_by_name():
+    specs = [tf.TensorSpec([], tf.int64, "q"), tf.TensorSpec([], tf.int32, "r")]
+    function = tf.function(lambda z, a: z - tf.cast(a, tf.int64), specs, autograph=False)
+    five, two = jnp.int32(5), jnp.int32(2)
+    apply, params = to_jax(function)
+    assert apply(params, five, a=two) == apply(params, z=five, a=two) == 3
+    apply, params = to_jax(function.get_concrete_function())
+    assert apply(params, five, two) == apply(params, q=five, r=two) == 3
+
+
+def test_a_64_bit_argument_is_refused_by_name():
+    apply, params = to_jax(tf.function(tf.negative, [tf.TensorSpec([], tf.float64)]))
+    with pytest.raises(TypeError, match=r"\['x'\] is 64-bit data, of float64"):
+        apply(params, x=jnp.float32(1))
+
+
 def test_assignments_are_returned():
     count = tf.Variable(1.0, name="count")
     bump = tf.function(lambda x: count.assign_add(x) * 2, [tf.TensorSpec([])], autograph=False)

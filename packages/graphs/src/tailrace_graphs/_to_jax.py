@@ -26,7 +26,7 @@ from tailrace_tensors import Tensor, TensorSpec, Variable, extend, nest
 from tailrace_tensors.extend import Cell, Resources, context, jax, jnp, ops, unwrap
 
 _MAX_TRACES = 64
-_NARROWING = dtypes.int32, dtypes.int64
+_WIDE_DATA = {dtypes.float64, dtypes.complex128, dtypes.uint64}
 
 
 def _like(tensors: Sequence[Any]) -> list[tuple[Any, Any]]:
@@ -172,31 +172,31 @@ def _traces(function: Any) -> list[Any]:
     return function._list_all_concrete_functions()
 
 
+def _declared(traced: Any) -> list[tuple[Any, Any]]:
+    """What a trace takes at each path into `(args, kwargs)`, by position and by either name."""
+    args, kwargs = traced.structured_input_signature
+    flat = dict(zip(traced._keywords, traced._input_specs))
+    named = dict(zip(traced._signature().parameters if traced._signature else (), args))
+    return list(jax.tree.leaves_with_path((args or tuple(flat.values()), flat | named | kwargs)))
+
+
 def _widened(function: Any, args: Any, kwargs: Any) -> Any:
     """JAX has narrowed the int64 arguments already, so cast those back that a trace declares."""
-    for traced in _traces(function):
-        specs = [
-            x for x in nest.flatten(traced.structured_input_signature) if isinstance(x, TensorSpec)
-        ]
-        tensors = [x for x in nest.flatten((args, kwargs)) if isinstance(x, Tensor)]
-        if len(specs) != len(tensors):
-            continue
-        named = {spec.name: spec for spec in specs}
-        wanted = {id(x): spec for x, spec in zip(tensors, specs)}
-        wanted |= {id(x): named[key] for key, x in kwargs.items() if key in named}
-        for x in tensors:
-            if (spec := wanted[id(x)]).dtype in (dtypes.float64, dtypes.complex128, dtypes.uint64):
-                raise TypeError(
-                    f"The argument {spec.name!r} is 64-bit data, of {spec.dtype.name}. Turn on "
-                    "jax_enable_x64."
-                )
+    declared = [pair for traced in _traces(function) for pair in _declared(traced)]
 
-        def widen(x: Any, wanted: Any = wanted) -> Any:
-            is_narrowed = id(x) in wanted and (x.dtype, wanted[id(x)].dtype) == _NARROWING
-            return ops.Cast(x, DstT=dtypes.int64) if is_narrowed else x
+    def widen(path: Any, x: Any) -> Any:
+        wanted = {spec.dtype for at, spec in declared if at == path and type(spec) is TensorSpec}
+        if not isinstance(x, Tensor) or x.dtype in wanted:
+            return x
+        if wide := wanted & _WIDE_DATA:
+            raise TypeError(
+                f"The argument {jax.tree_util.keystr(path[1:])} is 64-bit data, of "
+                f"{wide.pop().name}. Turn on jax_enable_x64."
+            )
+        is_narrowed = x.dtype is dtypes.int32 and dtypes.int64 in wanted
+        return ops.Cast(x, DstT=dtypes.int64) if is_narrowed else x
 
-        return nest.map_structure(widen, (args, kwargs))
-    return args, kwargs
+    return jax.tree.map_with_path(widen, (args, kwargs))
 
 
 def _captured_variables(traced: Any) -> list[Variable]:

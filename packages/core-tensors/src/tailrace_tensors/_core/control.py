@@ -43,9 +43,9 @@ def _either(pred: Any, true_fn: Any, false_fn: Any, name: str) -> Any:
 
 
 def cond(pred: Any, true_fn: Any = None, false_fn: Any = None, name: str | None = None) -> Any:
-    """The result of one function or the other. Eagerly, a list of one gives its item."""
+    """The result of one function or the other."""
     require_callable(true_fn=true_fn, false_fn=false_fn)
-    return _alone(_either(pred, true_fn, false_fn, name or "cond"))
+    return _either(pred, true_fn, false_fn, name or "cond")
 
 
 def case(

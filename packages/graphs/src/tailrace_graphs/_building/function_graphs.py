@@ -39,7 +39,7 @@ class FunctionGraph(Graph):
         self.on_variable: Callable[[Variable], None] | None = getattr(
             self.outer, "on_variable", None
         )
-        self.first_arguments: dict[int, Tensor] = {}  # By the id of the input, while it is traced.
+        self.first_values: dict[int, Tensor] = {}  # By id, what its tensors are in the traced call.
 
     def add_input(self, dtype: Any, known: Any, name: str | None = None) -> SymbolicTensor:
         """A placeholder for the function's next argument."""
@@ -116,21 +116,25 @@ def _evaluate(tensor: Tensor, variable: Variable) -> Tensor:
         return tensor
     if (value := tensor._static_value()) is not None:
         return wrap(value, tensor._dtype)
-    outside = {id(inner): outer for outer, inner in tensor.graph.captures.values()}
-    outside |= getattr(tensor.graph, "first_arguments", {})
-    copy, values = FunctionGraph("initializer"), dict[int, Tensor]()
+    first = getattr(tensor.graph, "first_values", {})
+    given = {id(inner): outer for outer, inner in tensor.graph.captures.values()} | first
+    copy, values, computed = FunctionGraph("initializer"), dict[int, Tensor](), list[Tensor]()
     for op in needed([tensor.op], control=False):
-        if op.type != "Placeholder":
+        if id(op.outputs[0]) in given:
+            values |= {id(y): _evaluate(given[id(y)], variable) for y in op.outputs}
+        elif op.type != "Placeholder":
             node = copy.add_op(op.type, [values[id(x)] for x in op.inputs], dict(op.attrs))
             values |= zip(map(id, op.outputs), node.outputs)
-        elif (key := id(op.outputs[0])) in outside:
-            values[key] = _evaluate(outside[key], variable)
+            computed += op.outputs
         else:
             raise ValueError(
                 f"The initial value of {variable.name!r} depends on {op.name!r}, which has no "
                 "value yet. Call the function on tensors first, or create the variable outside."
             )
-    return wrap(copy.finish([values[id(tensor)]]).plan([])[0], tensor._dtype)
+    results = copy.finish(values[id(y)] for y in computed).plan([])
+    # They are kept, so that variables that start from one random draw start out equal.
+    first |= {id(y): wrap(result, y._dtype) for y, result in zip(computed, results)}
+    return values[id(tensor)] if id(tensor) in given else first[id(tensor)]
 
 
 def trace(

@@ -211,6 +211,11 @@ class Checkpoint(AutoTrackable):
 
         if save_path is None:
             return LoadStatus(None, walk)
+        if not executing_eagerly():
+            raise NotImplementedError(
+                "A Checkpoint restores at once, which cannot be traced into a graph. Restore "
+                "before calling the tf.function: variables that it creates get their values then."
+            )
         reader = CheckpointReader(path := _text(save_path))
         if reader.has_tensor(GRAPH_KEY):
             (matching := ObjectRestore(reader, path, slots)).start(self._top, self._children)

@@ -25,7 +25,7 @@ from tailrace_graphs._checkpoints.object_graph import (
     has_values,
     slot_of,
 )
-from tailrace_tensors import TensorShape, Variable
+from tailrace_tensors import TensorShape, Variable, init_scope
 from tailrace_tensors.extend import wrap
 
 _log = get_logger(__name__)
@@ -102,7 +102,8 @@ class Restore:
         for item, keys in targets:
             values = {n: wrap(self._reader.read(key), self._dtypes[key]) for n, key in keys.items()}
             try:
-                item._restore_from_tensors(values)
+                with init_scope():  # A trace that creates the object is dropped, and never runs.
+                    item._restore_from_tensors(values)
             except InvalidArgumentError as error:
                 raise InvalidArgumentError(
                     f"Cannot restore {listing(keys.values())} from {self.path}: {error.message}"

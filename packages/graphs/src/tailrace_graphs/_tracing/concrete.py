@@ -23,7 +23,7 @@ from tailrace_graphs._tracing.arguments import (
     to_tensor,
     values_only,
 )
-from tailrace_graphs._tracing.printing import listing, one_line
+from tailrace_graphs._tracing.printing import annotated, listing, one_line
 from tailrace_tensors import (
     Tensor,
     TensorSpec,
@@ -138,11 +138,19 @@ class ConcreteFunction(TrackableFunction):
         """A copy of it as a `FunctionDef`."""
         return copy.deepcopy(self._function.definition)
 
+    @property
+    def _types(self) -> tuple[Any, Any, Any]:
+        return self._signature and self._signature(), self.structured_input_signature, self._gives
+
+    @property
+    def function_type(self) -> inspect.Signature:
+        """Its signature, annotated with the specs that it takes and gives."""
+        return annotated(*self._types)
+
     def pretty_printed_signature(self, verbose: bool = True) -> str:
         """What it takes and gives, with a line for each parameter or else on one."""
-        parts = self._signature and self._signature(), self.structured_input_signature, self._gives
         captured = self.captured_inputs if "_function" in vars(self) else None  # Build no graph.
-        return listing(*parts, captured) if verbose else one_line(*parts)
+        return listing(*self._types, captured) if verbose else one_line(*self._types)
 
     def __repr__(self) -> str:
         return f"<ConcreteFunction {self.name}: {self.pretty_printed_signature(False)}>"

@@ -193,6 +193,10 @@ def type_of(token: Any) -> Any:
     return token if hasattr(token, "is_subtype_of") else None
 
 
+def _name(spec: Any) -> str | None:
+    return spec.name if type(spec) is TensorSpec else None
+
+
 def _unnamed(spec: Any) -> Any:
     return TensorSpec(spec.shape, spec.dtype) if isinstance(spec, TensorSpec) else spec
 
@@ -201,10 +205,7 @@ def _covers(wide: Any, narrow: Any) -> bool:
     ours, theirs = type_of(wide), type_of(narrow)
     if ours is None or theirs is None:
         return ours is theirs and wide == narrow
-    if (
-        len({getattr(x, "name", None) for x in (ours, theirs) if type(x) is TensorSpec} - {None})
-        > 1
-    ):
+    if _name(theirs) not in (None, _name(ours)):  # A signature's inputs take these names.
         return False
     return bool(_unnamed(theirs).is_subtype_of(_unnamed(ours)))
 
@@ -223,7 +224,7 @@ def widened(kind: Kind, other: Kind) -> Kind:
     """The narrowest kind that covers both, or else the first."""
     tokens = []
     for ours, theirs in zip(kind, other):
-        first, second = _unnamed(type_of(ours)), _unnamed(type_of(theirs))
+        first, second = None if _name(ours) else type_of(ours), _unnamed(type_of(theirs))
         if _covers(ours, theirs):
             tokens.append(ours)
         elif first and second and (common := first.most_specific_common_supertype([second])):

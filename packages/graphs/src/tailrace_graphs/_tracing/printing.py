@@ -36,6 +36,13 @@ def _parameters(signature: inspect.Signature | None, takes: Any) -> list[tuple[s
     return found
 
 
+def annotated(signature: inspect.Signature | None, takes: Any, gives: Any) -> inspect.Signature:
+    """The parameters, each with what it was traced for as its annotation."""
+    found = _parameters(signature, takes)
+    named = [inspect.Parameter(name, kind, annotation=x) for name, kind, x in found]
+    return inspect.Signature(named, return_annotation=gives, __validate_parameters__=False)
+
+
 def one_line(signature: inspect.Signature | None, takes: Any, gives: Any) -> str:
     """Like a Python signature with annotations."""
     parameters = (f"{name}: {_type(value)}" for name, _, value in _parameters(signature, takes))

@@ -98,7 +98,7 @@ class _Placeholders:
             known = known._replace(held=tuple((None, dtype) for _, dtype in held))
         placeholder = self._graph.add_input(spec.dtype, known, keyword)
         if isinstance(given, Tensor):
-            self._graph.first_arguments[id(placeholder)] = given
+            self._graph.first_values[id(placeholder)] = given
         return placeholder
 
 
@@ -149,7 +149,7 @@ def trace_call(
         function = graph.finish(
             [part for spec, y in zip(specs, leaves) if spec for part in spec._to_components(y)]
         )
-    graph.first_arguments.clear()
+    graph.first_values.clear()
     gives = nest.pack_sequence_as(results, specs)
     return ConcreteFunction.of(
         function, structure_of(signature, call, kind), gives, list(placeholders.keywords), signature
