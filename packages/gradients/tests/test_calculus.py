@@ -92,6 +92,15 @@ def test_the_checker_takes_a_complex_number_as_two_real_ones():
         assert_allclose(jacobian, [[2, -3], [3, 2]])
 
 
+def test_an_item_that_is_gathered_twice_gets_both_gradients():
+    def cubes(x):
+        return tf.reduce_sum(tf.TensorArray(x.dtype, 3).unstack(x).gather([1, 2, 1]) ** 3)
+
+    x = tf.constant([1.0, 2, 3])
+    assert_allclose(derivative(tf, cubes)(x), [0, 24, 27])
+    assert_allclose(derivative(tf, derivative(tf, cubes))(x), [0, 24, 18])
+
+
 def test_the_checker_exposes_a_wrong_gradient():
     wrong = tf.custom_gradient(lambda x: (x * x, lambda g: g * x))
     assert_allclose(np.ravel(tf.test.compute_gradient(wrong, [3.0], delta=0.5)), [3, 6])

@@ -6,6 +6,7 @@ import dataclasses
 import functools
 import gc
 import tempfile
+import uuid
 import weakref
 
 import numpy as np
@@ -287,6 +288,23 @@ def restored_when_created(tf):
     with tempfile.TemporaryDirectory() as folder:
         tf.train.Checkpoint(second).restore(tf.train.Checkpoint(first).save(f"{folder}/c"))
         yield lambda: [second(tf.constant(1)), second(tf.constant(1))]
+
+
+def overridden_gradients(tf):
+    name = f"Fivefold{uuid.uuid4().hex}"
+    tf.RegisterGradient(name)(lambda op, g: g * 5 * op.outputs[0])
+
+    @tf.function
+    def f(x):
+        with tf.compat.v1.get_default_graph().gradient_override_map({"Relu": name}):
+            y = tf.nn.relu(x)
+            z = tf.cond(x > 0, lambda: tf.nn.relu(x), lambda: x)
+        return y, [tf.gradients(each, x) for each in (y, z, tf.nn.relu(x))]
+
+    x = tf.Variable(2.0)
+    with tf.GradientTape() as tape:
+        y, inside = f(x + 0)
+    yield lambda: (inside, tape.gradient(y, x))
 
 
 def nesting(tf):

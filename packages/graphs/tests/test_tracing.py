@@ -213,6 +213,14 @@ def test_a_function_without_source_runs_as_it_is(warnings):
     assert "source cannot be found" in warnings[0]
 
 
+def test_a_module_that_is_named_after_tailrace_is_converted():
+    def f(x):
+        return x if x > 0 else -x
+
+    f.__module__ = "tailrace_demo"
+    assert run(f, -2) == 2
+
+
 def test_to_code():
     def f(x):
         if x:

@@ -43,7 +43,7 @@ def _gradient_function(function: Function, count: int) -> Function:
 
     def body(*tensors: Any) -> list[Any]:
         inputs = tensors[:count]
-        targets = list(filter(takes_gradient, call(function, inputs)))
+        targets: list[Any] = list(filter(takes_gradient, call(function, inputs)))
         sources = list(filter(_carries_gradient, inputs))
         return list(map(dense, filled(sources, backprop_graph(targets, tensors[count:], sources))))
 
@@ -109,7 +109,7 @@ class _Converted:
             odd = sorted(params.keys() ^ self._variables.keys())
             raise ValueError(f"params must have the keys that to_jax gave, but differs in {odd}.")
         named, tree = jax.tree.flatten_with_path((args, kwargs))
-        arrays, kinds = [], []
+        arrays, kinds = [], list[Any]()
         for path, leaf in named:
             if _is_array(leaf):
                 leaf = leaf.numpy() if isinstance(leaf, Tensor) else leaf

@@ -140,7 +140,10 @@ class TensorArray:
 
     def gather(self, indices: Any, name: str | None = None) -> Tensor:
         """Some elements, joined along a new first axis."""
-        return self._read(ops.TensorListGather, _int32(indices))
+        if context.graph is not None:
+            return self._read(ops.TensorListGather, _int32(indices))
+        distinct, places = ops.Unique(_int32(indices))  # The op's gradient does not sum repeats.
+        return ops.GatherV2(self._read(ops.TensorListGather, distinct), places, 0)
 
     def concat(self, name: str | None = None) -> Tensor:
         """The elements, joined along their first axis."""

@@ -102,10 +102,10 @@ def _converted_code(function: FunctionType) -> CodeType | None:
 
 
 def _is_left_alone(function: FunctionType, is_requested: bool) -> bool:
-    package, code = str(function.__module__).partition(".")[0], function.__code__
+    (package, _, within), code = str(function.__module__).partition("."), function.__code__
     return (
         (package in _LEFT_ALONE and not is_requested)
-        or package.partition("_")[0] == "tailrace"
+        or bool(within and package.partition("_")[0] == "tailrace")  # Not a tailrace_demo.py.
         or hasattr(function, "autograph_info__")
         or RUNTIME in code.co_freevars  # It was defined within converted code.
         or bool(code.co_flags & (inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR))

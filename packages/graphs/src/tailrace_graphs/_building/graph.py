@@ -17,13 +17,14 @@ import numpy as np
 
 from tailrace_base.errors import InvalidArgumentError
 from tailrace_formats import DType, dtypes, protos, schemas
+from tailrace_gradients.extend import Rule, rule_for
 from tailrace_graphs._building import shapes
 from tailrace_graphs._building.functions import StoredFunctions
 from tailrace_graphs._building.naming import Names
 from tailrace_graphs._building.operations import Operation, SymbolicTensor, functions_in
 from tailrace_graphs._compiler.source import Library
 from tailrace_tensors import Tensor, Variable, convert_to_tensor, name_scope, nest
-from tailrace_tensors.extend import context
+from tailrace_tensors.extend import Record, context
 
 PRODUCER = 2474  # The version of TensorFlow 2.21's graphs.
 
@@ -69,6 +70,7 @@ class Graph:
         self.traces: dict[Any, Any] = {}  # Those of each tf.function that capture its tensors.
         self._names = Names(self)
         self._after: tuple[Operation, ...] = ()
+        self._overrides: dict[str, Rule] = {}
         self._operations: dict[str, Operation] = {}
         self._collections: dict[str, list[Any]] = {}
         self._scopes: dict[str, int] = {}
@@ -93,6 +95,17 @@ class Graph:
         finally:
             self._after = before
 
+    @contextlib.contextmanager
+    def gradient_override_map(self, op_type_map: Mapping[str, str]) -> Iterator[None]:
+        """A block in which ops of these types get the gradients registered under those names."""
+        before = self._overrides
+        named = {op: rule_for(Record(name, {}, (), ())) for op, name in op_type_map.items()}
+        self._overrides = before | named
+        try:
+            yield
+        finally:
+            self._overrides = before
+
     def add_op(
         self, op: str, inputs: Sequence[Tensor], attrs: dict[str, Any], name: str | None = None
     ) -> Operation:
@@ -104,7 +117,7 @@ class Graph:
         name = self._names.next(op, name)
         self._write(name, op, own, self._control_inputs(op, own, attrs), attrs)
         node = Operation(self, name)
-        vars(node).update(type=op, inputs=own, attrs=attrs)
+        vars(node).update(type=op, inputs=own, attrs=attrs, rule=self._overrides.get(op))
         try:
             for x in own:
                 x.known  # noqa: B018 - One from a file is inferred now.
