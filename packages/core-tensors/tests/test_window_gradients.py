@@ -56,3 +56,14 @@ def test_pooling_with_ties_and_padding(size, stride):
     np.testing.assert_allclose(got, to_max, 1e-5, 1e-5)
     got = tf.raw_ops.AvgPoolGrad(orig_input_shape=x.shape, grad=grad, **window)
     np.testing.assert_allclose(got, to_mean, 1e-5, 1e-5)
+
+
+def test_pooling_by_tiles_sends_a_tie_to_the_first():
+    x, grad = rand(2, 4, 6, 3).round(), rand(2, 2, 2, 3)
+    expected = np.zeros_like(x)
+    for n, i, j, c in np.ndindex(grad.shape):
+        seen = np.s_[n, 2 * i : 2 * i + 2, 3 * j : 3 * j + 3, c]
+        expected[seen].flat[x[seen].argmax()] = grad[n, i, j, c]
+    window = {"ksize": [1, 2, 3, 1], "strides": [1, 2, 3, 1], "padding": "VALID"}
+    got = tf.raw_ops.MaxPoolGrad(orig_input=x, orig_output=grad, grad=grad, **window)
+    np.testing.assert_array_equal(got, expected)

@@ -76,3 +76,27 @@ def test_a_function_follows_a_variable_that_keeps_changing(counter):
     for count in range(1, 20):
         step(tf.constant(0))
         assert total(tf.constant(1.0)) == count * 2 * 64 * 64 + 1
+
+
+def sparse_steps(table, rows):
+    table.scatter_add(tf.IndexedSlices(tf.ones([3, 2]), rows))
+    table.scatter_update(tf.IndexedSlices(tf.constant([[10.0, 20.0]]), rows[:1]))
+
+
+@pytest.mark.parametrize("in_a_branch", [False, True])
+def test_a_failed_check_does_not_repeat_the_sparse_updates_before_it(monkeypatch, in_a_branch):
+    monkeypatch.setenv("TAILRACE_COMPILE", "always")
+    table = tf.Variable(tf.zeros([4, 2]))
+
+    @tf.function(autograph=False)
+    def step(rows, read):
+        sparse_steps(table, rows)
+        if in_a_branch:
+            tf.cond(read >= 0, lambda: sparse_steps(table, rows), lambda: None)
+        return tf.gather(table, read)
+
+    step(tf.constant([0, 1, 1]), tf.constant(0))
+    with pytest.raises(tf.errors.InvalidArgumentError):
+        step(tf.constant([0, 2, 2]), tf.constant(4))
+    twice = 4 if in_a_branch else 2
+    assert table.numpy().tolist() == [[10, 20], [twice] * 2, [twice] * 2, [0, 0]]

@@ -38,6 +38,13 @@ _OPTIONS = {
     "xla_cpu_copy_insertion_use_region_analysis": True,
     "xla_disable_hlo_passes": "small-while-loop-hoisting",
 }
+# JAX 0.10 gives a CPU's convolutions to a library that uses one core for up to 64 filters. Naming
+# only the other kinds of work leaves them to Eigen, which uses all.
+_OPTIONS_0_10 = _OPTIONS | {
+    "xla_cpu_experimental_ynn_fusion_type": (
+        "LIBRARY_FUSION_TYPE_INDIVIDUAL_DOT,LIBRARY_FUSION_TYPE_REDUCE"
+    )
+}
 MAX_PROGRAMS = 64  # Compiled programs kept for one function; the least recently used goes first.
 _ARRAY, _STATIC, _CELL, _COMPOSITE, _NONE = range(5)
 _OPAQUE = object()
@@ -158,6 +165,7 @@ class _Program:
             loans = iter(lent)
             for cell, (_, _, form, lends) in zip(cells, contents):
                 cell.value = unflatten(form, loans if lends else inputs, ())
+                cell.edits = [] if lends else None
             values += [unflatten(form, inputs, ()) for form in weight_forms]
             with collecting_checks() as flag, jax.default_matmul_precision(precision):
                 results = function(values)
@@ -170,12 +178,13 @@ class _Program:
                 for index, cell in enumerate(cells)
                 if cell.version and cell not in lenders
             ]
-            kept = [_kept(flag.ok, cell.value, old) for cell, old in zip(lenders, lent)]
+            kept = [_kept(flag.ok, cell, old) for cell, old in zip(lenders, lent)]
             return outputs, kept, None if flag.ok is True else flag.ok
 
         traced.__name__ = name
         lent = [cell.value for cell in call.lenders]
-        jitted = jax.jit(traced, donate_argnums=1, compiler_options=_OPTIONS)
+        options = _OPTIONS_0_10 if jax.version.__version_info__ < (0, 11) else _OPTIONS
+        jitted = jax.jit(traced, donate_argnums=1, compiler_options=options)
         compiled = jitted.lower(call.arrays, lent, call.weights.on_device).compile()
         self._run = jitted if lent else compiled  # Only `jitted` is called with no Python frame.
 
@@ -199,10 +208,17 @@ class _Program:
         return done[0][0], done[0][2]
 
 
-def _kept(ok: Any, new: Any, old: Array) -> Array:
-    if not _is_array(new) or (new.shape, new.dtype) != (old.shape, old.dtype):
+def _kept(ok: Any, cell: Cell, old: Array) -> Array:
+    """The variable's new value, or after a failed check its old one."""
+    if not _is_array(new := cell.value) or (new.shape, new.dtype) != (old.shape, old.dtype):
         raise NotCompilable("a variable is given a shape that it was not declared with")
-    return new if ok is True else jnp.where(ok, new, old)
+    if ok is True:
+        return new
+    if cell.edits is None:
+        return jnp.where(ok, new, old)
+    for edit, rows in cell.edits:  # Done again, or not at all, so that they cost only their rows.
+        old = edit(old, jnp.where(ok, rows, len(old)))
+    return old
 
 
 def _spare(value: Array) -> Array:

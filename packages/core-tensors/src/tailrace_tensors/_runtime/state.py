@@ -25,10 +25,14 @@ class Cell:
     """A variable's storage: an immutable array that a write replaces whole.
 
     `version` counts the writes. Kernels that write run under `lock`. `shape` is the declared one.
-    `serial` is higher in a cell that was made later.
+    `serial` is higher in a cell that was made later. While code is traced, `edits` may list the
+    calls of `write_rows` so far; it is None once anything else has been written.
     """
 
-    __slots__ = ("_is_own", "_value", "dtype", "lock", "name", "serial", "shape", "version")
+    __slots__ = (
+        "_is_own", "_value", "dtype", "edits", "lock", "name", "serial", "shape", "version",
+    )  # fmt: skip
+    edits: list[tuple[Callable[[Array, Array], Array], Array]] | None
 
     def __init__(self, name: str, dtype: DType, shape: Shape = None, value: Array = None) -> None:
         self.name, self.dtype, self.shape, self.value = name, dtype, shape, value
@@ -48,7 +52,7 @@ class Cell:
 
     @value.setter
     def value(self, value: Array) -> None:
-        self._value, self._is_own = value, False
+        self._value, self._is_own, self.edits = value, False, None
 
     def resident(self) -> Array:
         """The value. On an accelerator, an array moves there once and stays."""
@@ -87,6 +91,12 @@ class Cell:
         """Replace the value. The caller must never change the array afterwards."""
         self.value = np.asarray(value) if isinstance(value, np.generic) else value
         self.version += 1
+
+    def write_rows(self, xp: Namespace, edit: Callable[[Array, Array], Array], rows: Array) -> None:
+        """Write `edit(value, rows)`, which under XLA must change no row if all are out of range."""
+        edits = None if self.edits is None else [*self.edits, (edit, rows)]
+        self.write(edit(self.read(xp), rows))
+        self.edits = edits
 
 
 @contextlib.contextmanager

@@ -2,7 +2,7 @@
 
 Every op comes down to one grouped convolution with the channels last: a depthwise one has a group
 for each channel. NumPy multiplies unfolded windows by the filter. XLA's CPU convolution is slow for
-depthwise and 1x1 filters, so there they become shifted multiply-adds and a matrix product.
+depthwise, shallow and 1x1 filters, so there they become shifted multiply-adds or a matrix product.
 """
 
 from __future__ import annotations
@@ -28,6 +28,7 @@ from tailrace_tensors._runtime import (
 )
 
 SCRATCH = 2**20  # Elements of unfolded windows that NumPy holds at once, if one row is no larger.
+_SHALLOW = 27  # Products for each result, up to which they are quicker written out.
 
 
 class Plan(NamedTuple):
@@ -153,6 +154,14 @@ def _shifted(xp: Namespace, x: Array, weights: Array, conv: Plan) -> Array:
     return functools.reduce(operator.add, products)
 
 
+def _shallow(xp: Namespace, x: Array, weights: Array, conv: Plan) -> Array:
+    """A convolution of few channels, such as an image's, as a sum over places and channels."""
+    taps = conv.window.taps(xp, conv.window.pad(xp, x))
+    planes = (tap[..., channel, None] for tap in taps for channel in range(x.shape[-1]))
+    products = map(operator.mul, planes, weights.reshape(-1, conv.out[-1]))
+    return functools.reduce(operator.add, products)
+
+
 def apply_filter(xp: Namespace, x: Array, weights: Array, conv: Plan) -> Array:
     """The convolution itself, with the channels last."""
     if conv.is_empty:
@@ -166,6 +175,8 @@ def apply_filter(xp: Namespace, x: Array, weights: Array, conv: Plan) -> Array:
             return _shifted(xp, x, weights, conv)
         if xp is np:
             return _products(x, weights, conv)
+        if conv.groups == 1 and window.places * x.shape[-1] <= _SHALLOW:
+            return _shallow(xp, x, weights, conv)
     data = (0, rank - 1, *range(1, rank - 1))
     return lax.conv_general_dilated(
         x,

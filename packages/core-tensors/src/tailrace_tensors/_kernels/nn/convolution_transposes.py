@@ -75,8 +75,9 @@ def _to_filter(xp: Namespace, x: Array, grad: Array, conv: Plan) -> Array:
         xs, grads = (flat.reshape(images, *like.shape[1:]) for flat, like in zip(block, (x, grad)))
         return total + term(xp, xs, grads, window).reshape(total.shape), None
 
-    # Blocks are flat, since an axis of one image would make XLA copy the batch to a new layout.
-    blocks = [array.reshape(len(x) // images, -1) for array in (x, grad)]
+    # A block's images share an axis with their rows. An axis of one image would make XLA copy the
+    # batch to a new layout, and a flat block would slow down the loop that computes it.
+    blocks = [array.reshape(len(x) // images, -1, *array.shape[2:]) for array in (x, grad)]
     return lax.scan(add, xp.zeros(conv.filter_shape, x.dtype), blocks)[0]
 
 

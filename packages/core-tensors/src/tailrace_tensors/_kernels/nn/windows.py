@@ -65,6 +65,12 @@ class Window(NamedTuple):
         """How many elements the window holds."""
         return math.prod(self.size)
 
+    @property
+    def is_tiling(self) -> bool:
+        """Whether each element of the input lies in exactly one window, and there is no padding."""
+        spans = tuple(k * n for k, n in zip(self.size, self.out))
+        return self.size == self.strides and spans == self.shape == self.padded_shape
+
     def _offsets(self) -> Iterator[Ints]:
         return itertools.product(*(range(0, k * d, d) for k, d in zip(self.size, self.dilations)))
 

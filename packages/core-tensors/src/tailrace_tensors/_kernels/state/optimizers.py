@@ -5,6 +5,7 @@ A rule takes the dense op's inputs, with values in place of variables, and retur
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -60,19 +61,25 @@ def _apply(xp: Namespace, rule: Rule, op: str, dtype: DType, inputs: Sequence[An
         if value.shape != (wanted := shape if name in ("grad", "delta") else ()):
             raise InvalidArgumentError(f"{name} must have shape {wanted}, not {value.shape}.")
     values = list(given.values())
-    new = rule(*slots, *values) if indices is None else _on_rows(xp, rule, slots, indices, values)
+    if indices is not None and xp is not np:
+        rows = xp.sort(indices)
+        check(rows[1:] != rows[:-1], "an index repeats.")  # Failing sends the work to NumPy.
+        for cell, part in zip(cells, rule(*(slot[indices] for slot in slots), *values)):
+            cell.write_rows(xp, functools.partial(_with_rows, part.astype(dtype.np)), indices)
+        return
+    new = rule(*slots, *values) if indices is None else _on_rows(rule, slots, indices, values)
     for cell, value in zip(cells, new, strict=True):
         cell.write(value.astype(dtype.np, copy=False))
 
 
-def _on_rows(xp: Namespace, rule: Rule, slots: Values, indices: Array, values: Values) -> Values:
+def _with_rows(part: Array, x: Array, rows: Array) -> Array:
+    return x.at[rows].set(part)
+
+
+def _on_rows(rule: Rule, slots: Values, indices: Array, values: Values) -> Values:
     """Apply a rule to some rows. A row that is named again is updated again, in order."""
-    order = xp.argsort(indices, stable=True)
+    order = np.argsort(indices, stable=True)
     rows = indices[order]
-    if xp is not np:
-        check(rows[1:] != rows[:-1], "an index repeats.")  # Failing sends the work to NumPy.
-        new = rule(*(slot[indices] for slot in slots), *values)
-        return [slot.at[indices].set(part) for slot, part in zip(slots, new)]
     slots = [slot.copy() for slot in slots]
     turns = np.arange(len(rows)) - rows.searchsorted(rows)
     for now in np.split(order[np.argsort(turns)], np.bincount(turns).cumsum()[:-1]):

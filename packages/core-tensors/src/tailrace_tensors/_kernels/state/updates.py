@@ -63,7 +63,7 @@ def scatter(
         divisors = updated(xp, xp.ones_like(x), indices, updates, "multiply")
         cell.write((x - xp.fmod(x, divisors)) // divisors)
     else:
-        cell.write(updated(xp, x, (indices, ...), updates, how))
+        cell.write_rows(xp, lambda x, rows: updated(xp, x, (rows, ...), updates, how), indices)
     return cell
 
 

@@ -105,4 +105,4 @@ def destroy(xp: Namespace, handle: object, *, ignore_lookup_error: bool) -> None
 
 @kernel("NoOp", "DisableCopyOnRead")
 def nothing(xp: Namespace, *inputs: object) -> None:
-    """No buffer is ever updated in place, so there is no copy on read to turn off."""
+    """A buffer is updated in place only when nothing else holds it, so no read is ever a copy."""
