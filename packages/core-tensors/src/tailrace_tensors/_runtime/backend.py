@@ -66,6 +66,11 @@ def accelerated() -> bool:
     return any(plugins) and jax.default_backend() != "cpu"
 
 
+def is_jax_0_10() -> bool:
+    """Whether JAX is the last that Python 3.11 gets, whose CPU code needs some help."""
+    return jax.version.__version_info__ < (0, 11)
+
+
 def compile_mode() -> str:
     """TAILRACE_COMPILE: auto, always or never. On an accelerator, auto means always."""
     mode = os.environ.get("TAILRACE_COMPILE", "").strip().lower() or "auto"

@@ -22,6 +22,7 @@ from tailrace_formats import aligned_empty, dtypes
 from tailrace_tensors._runtime.backend import (
     Array,
     accelerated,
+    is_jax_0_10,
     is_jax_array,
     jax,
     jnp,
@@ -183,7 +184,7 @@ class _Program:
 
         traced.__name__ = name
         lent = [cell.value for cell in call.lenders]
-        options = _OPTIONS_0_10 if jax.version.__version_info__ < (0, 11) else _OPTIONS
+        options = _OPTIONS_0_10 if is_jax_0_10() else _OPTIONS
         jitted = jax.jit(traced, donate_argnums=1, compiler_options=options)
         compiled = jitted.lower(call.arrays, lent, call.weights.on_device).compile()
         self._run = jitted if lent else compiled  # Only `jitted` is called with no Python frame.

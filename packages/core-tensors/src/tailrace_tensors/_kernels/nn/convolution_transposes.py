@@ -15,7 +15,7 @@ from tailrace_tensors._kernels.nn.operands import require_rank, require_shape, s
 from tailrace_tensors._kernels.nn.windows import MAX_TAPS, Ints, Window
 from tailrace_tensors._runtime import Array, Namespace, accelerated, jax, kernel, lax
 
-_BLOCK = 1024  # Positions of the window in one block, unless one image has more.
+_BLOCK = 2048  # Positions of the window in one block, unless one image has more.
 
 
 def _by_taps(conv: Plan) -> bool:
@@ -43,16 +43,15 @@ def _to_input(xp: Namespace, weights: Array, grad: Array, conv: Plan) -> Array:
 
 
 def _dense_block(xp: Namespace, x: Array, grad: Array, window: Window) -> Array:
-    """One product, with the channels first: XLA is twice as slow to contract a leading axis."""
+    """One product. `x` is padded, with its channels first: XLA is slow to contract a first axis."""
     window = Window._make((*field[-1:], *field[:-1]) for field in window)
-    x = lax.optimization_barrier(xp.moveaxis(x, -1, 0))  # Or it is moved again for every place.
     grad = grad.reshape(-1, grad.shape[-1])
-    return xp.concatenate(list(window.taps(xp, window.pad(xp, x)))).reshape(-1, len(grad)) @ grad
+    return xp.concatenate(list(window.taps(xp, x))).reshape(-1, len(grad)) @ grad
 
 
 def _depthwise_block(xp: Namespace, x: Array, grad: Array, window: Window) -> Array:
     """A product with ones, which XLA does faster than a sum."""
-    channels = grad.shape[-1]
+    x, channels = x.reshape(window.shape), grad.shape[-1]
     x, ones = xp.repeat(x, channels // x.shape[-1], -1), xp.ones(grad.size // channels, x.dtype)
     window = window._replace(shape=x.shape, out=grad.shape)
     taps = window.taps(xp, window.pad(xp, x))
@@ -72,12 +71,14 @@ def _to_filter(xp: Namespace, x: Array, grad: Array, conv: Plan) -> Array:
     term = _depthwise_block if conv.is_depthwise else _dense_block
 
     def add(total: Array, block: list[Array]) -> tuple[Array, None]:
-        xs, grads = (flat.reshape(images, *like.shape[1:]) for flat, like in zip(block, (x, grad)))
-        return total + term(xp, xs, grads, window).reshape(total.shape), None
+        grads = block[1].reshape(images, *grad.shape[1:])
+        return total + term(xp, block[0], grads, window).reshape(total.shape), None
 
     # A block's images share an axis with their rows. An axis of one image would make XLA copy the
     # batch to a new layout, and a flat block would slow down the loop that computes it.
     blocks = [array.reshape(len(x) // images, -1, *array.shape[2:]) for array in (x, grad)]
+    if not conv.is_depthwise:  # Within the loop, this would be done again for every place.
+        blocks[0] = xp.moveaxis(window.pad(xp, x).reshape(-1, *window.padded_shape), -1, 1)
     return lax.scan(add, xp.zeros(conv.filter_shape, x.dtype), blocks)[0]
 
 

@@ -173,11 +173,14 @@ def _to_winners(xp: Namespace, x: Array, grad: Array, window: Window) -> Array:
     winner = xp.zeros(window.out, np.int8)
     for place, (tap, is_inside) in reversed(taps):
         winner = xp.where((tap == best) & is_inside | (tap != tap), np.int8(place), winner)
-    if xp is not np and window.is_tiling:  # One broadcast, into which XLA fuses what makes `x`.
+    if xp is not np and window.is_tiling and not accelerated():  # It is one broadcast.
         coarse, fine = ([m for n in axes for m in (n, 1)] for axes in (window.out, window.size))
         places = np.arange(window.places, dtype=np.int8).reshape(1, *fine[:-1])
-        is_winner = winner.reshape(coarse) == places
-        return xp.where(is_winner, grad.reshape(coarse), 0).reshape(x.shape)
+        # XLA would find a winner again for each place, but never repeats what ends in a root.
+        winner = xp.sqrt(xp.square(winner.astype(np.int32)).astype(np.float32))
+        return xp.where(
+            abs(winner.reshape(coarse) - places) < 0.5, grad.reshape(coarse), 0
+        ).reshape(x.shape)
     return window.spread(xp, lambda place, g, at: xp.where(at == place, g, 0), grad, winner)
 
 
