@@ -12,7 +12,9 @@ from __future__ import annotations
 
 import collections
 import functools
+import os
 import threading
+import time
 from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from typing import Any
 
@@ -47,6 +49,7 @@ _OPTIONS_0_10 = _OPTIONS | {
     )
 }
 MAX_PROGRAMS = 64  # Compiled programs kept for one function; the least recently used goes first.
+_POLLING = 300e-6  # Seconds.
 _ARRAY, _STATIC, _CELL, _COMPOSITE, _NONE = range(5)
 _OPAQUE = object()
 
@@ -222,6 +225,14 @@ def _kept(ok: Any, cell: Cell, old: Array) -> Array:
     return old
 
 
+def _poll(arrays: list[Array]) -> None:
+    """Wait a little without sleeping. Waking an idle core takes longer than a small program."""
+    deadline = time.perf_counter() + _POLLING
+    for array in arrays if hasattr(os, "sched_yield") else ():
+        while not array.is_ready() and time.perf_counter() < deadline:
+            os.sched_yield()
+
+
 def _spare(value: Array) -> Array:
     """What XLA may be given to overwrite in place of `value`. It copies NumPy's arrays itself."""
     return (
@@ -270,6 +281,8 @@ class Staged:
                 self._programs.move_to_end(call.key)
                 program = self._programs[call.key]
             outputs, ok = program(call)
+        if not accelerated():
+            _poll(outputs[:1] if ok is None else [ok])
         if ok is not None and not np.asarray(ok):
             return None
         arrays = iter(outputs) if accelerated() else map(np.asarray, outputs)

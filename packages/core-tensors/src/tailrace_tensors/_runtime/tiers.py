@@ -11,7 +11,9 @@ from tailrace_tensors._runtime.staging import MAX_PROGRAMS
 
 SECONDS_BEFORE_COMPILING = 0.02  # Spent on NumPy, in all.
 SHORTEST_RUN_TO_COMPILE = 100e-6  # Below this, calling into XLA would eat the gain.
-_TRIALS = 5  # Compiled runs that are timed before NumPy may be found the faster.
+# Compiled runs that are timed before NumPy may be found the faster. The first are slow, so it gets
+# as many again each time that the time spent on NumPy doubles.
+_TRIALS = 8
 
 
 @dataclasses.dataclass(slots=True)
@@ -26,12 +28,10 @@ class Record:
 
     def prefers_xla(self) -> bool:
         """Whether the next call should run compiled."""
-        is_hot = self.spent >= SECONDS_BEFORE_COMPILING and self.on_numpy >= SHORTEST_RUN_TO_COMPILE
-        return (
-            is_hot
-            and not self.is_refused
-            and (self.trials < _TRIALS or self.on_xla < 1.25 * self.on_numpy)
-        )
+        doublings = int(self.spent / SECONDS_BEFORE_COMPILING).bit_length()
+        if not doublings or self.is_refused or self.on_numpy < SHORTEST_RUN_TO_COMPILE:
+            return False
+        return self.trials < _TRIALS * doublings or self.on_xla < 1.25 * self.on_numpy
 
     def ran(self, seconds: float, compiled: bool) -> None:
         """Note how long a call took."""
