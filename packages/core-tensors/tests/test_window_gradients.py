@@ -14,7 +14,7 @@ def mode(request):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("TAILRACE_COMPILE", request.param)
         patch.setattr(convolution, "SCRATCH", 100)  # So that a small batch is several blocks.
-        patch.setattr(convolution_transposes, "_BLOCK", 20)
+        patch.setattr(convolution_transposes, "_BLOCK", 5)
         _dispatch.reset()
         yield
     _dispatch.reset()

@@ -15,7 +15,7 @@ from tailrace_tensors._kernels.nn.operands import require_rank, require_shape, s
 from tailrace_tensors._kernels.nn.windows import MAX_TAPS, Ints, Window
 from tailrace_tensors._runtime import Array, Namespace, accelerated, jax, kernel, lax
 
-_BLOCK = 2048  # Positions of the window in one block, unless one image has more.
+_BLOCK = 1024  # Positions of the window in one block, or in a quarter of one if they are light.
 
 
 def _by_taps(conv: Plan) -> bool:
@@ -64,7 +64,8 @@ def _to_filter(xp: Namespace, x: Array, grad: Array, conv: Plan) -> Array:
         return sum(terms, np.zeros((), x.dtype)).swapaxes(0, 1)
     if not (_by_taps(conv) and (conv.groups == 1 or conv.is_depthwise)):
         return _transposed(lambda w: apply_filter(xp, x, w, conv), conv.filter_shape, grad)
-    most = max(_BLOCK * len(x) * grad.shape[-1] // grad.size, 1)
+    is_light = not conv.is_depthwise and conv.window.places * x.shape[-1] <= 512
+    most = max((4 if is_light else 1) * _BLOCK * len(x) * grad.shape[-1] // grad.size, 1)
     images = max(n for n in range(1, most + 1) if len(x) % n == 0)
     window = conv.window
     window = window._replace(shape=(images, *window.shape[1:]), out=(images, *window.out[1:]))
