@@ -54,7 +54,9 @@ def imports(path: Path) -> Iterator[str]:
 
 def import_faults(package: Path, providers: dict[str, list[str]]) -> Iterator[str]:
     """`providers` gives the distributions that hold each top-level module."""
-    declared = {canonicalize_name(Requirement(r).name) for r in project(package)["dependencies"]}
+    groups = [project(package)["dependencies"]]
+    groups += project(package).get("optional-dependencies", {}).values()
+    declared = {canonicalize_name(Requirement(r).name) for group in groups for r in group}
     siblings, own = set(map(module_of, PACKAGES)), module_of(package)
     for path in sorted(package.glob("src/**/*.py")):
         for name in imports(path):

@@ -28,6 +28,8 @@ SOURCES = {
     "dtypes": ["tailrace_formats.dtypes"],
     "dtypes.experimental": ["tailrace_formats.dtypes"],
     "errors": ["tailrace_base.errors"],
+    "experimental": ["tailrace_filesystems"],
+    "io.gfile": ["tailrace_filesystems.gfile"],
     "test": ["tailrace_gradients.test"],
     "train": ["tailrace_formats", "tailrace_formats.protos", "tailrace_graphs"],
     "train.experimental": ["tailrace_graphs"],

@@ -1,16 +1,24 @@
 """Files by path or URI, with TensorFlow's errors."""
 
 from tailrace_filesystems import durable, gfile
-from tailrace_filesystems._backends import Path, open_binary, read_bytes, write_bytes
+from tailrace_filesystems._binary import map_reads, open_binary, read_bytes, write_bytes
 from tailrace_filesystems._folders import files_in, replacing_files
+from tailrace_filesystems._interface import FileStatistics, FileSystem
+from tailrace_filesystems._plugins import register_filesystem_plugin
+from tailrace_filesystems._registry import Path, register_filesystem
 
 __all__ = [
+    "FileStatistics",
+    "FileSystem",
     "Path",
     "durable",
     "files_in",
     "gfile",
+    "map_reads",
     "open_binary",
     "read_bytes",
+    "register_filesystem",
+    "register_filesystem_plugin",
     "replacing_files",
     "write_bytes",
 ]

@@ -13,7 +13,8 @@ import re
 from collections.abc import Iterator
 
 from tailrace_filesystems import gfile
-from tailrace_filesystems._backends import Path, _Local, located
+from tailrace_filesystems._local import LOCAL
+from tailrace_filesystems._registry import Path, located
 
 _DRAFT = re.compile(r"\.[0-9a-f]{16}\.draft")
 
@@ -49,7 +50,7 @@ def replacing_files(folder: Path, obsolete: tuple[str, ...] = ()) -> Iterator[st
         gone = [name for name in obsolete if name not in names]
         old = [name for name in (*names, *gone) if gfile.exists(gfile.join(folder, name))]
         with located(folder) as (filesystem, top):
-            if old and filesystem is _Local and _switch(os.path.realpath(top), draft, old, names):
+            if old and filesystem is LOCAL and _switch(os.path.realpath(top), draft, old, names):
                 return
         for name in names:
             gfile.rename(gfile.join(new, name), gfile.join(folder, name), overwrite=True)
@@ -85,7 +86,7 @@ def _settle(folder: Path, draft: str) -> None:
     """Put files in place of the links into a draft, and then remove it."""
     with located(folder) as (filesystem, top):
         sides = [os.path.join(top, draft, side) for side in ("old", "new")]
-        is_linked = filesystem is _Local and os.path.islink(os.path.join(top, draft, "current"))
+        is_linked = filesystem is LOCAL and os.path.islink(os.path.join(top, draft, "current"))
         for name in {
             n for side in sides if is_linked and gfile.isdir(side) for n in files_in(side)
         }:

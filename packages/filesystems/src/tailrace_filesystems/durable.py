@@ -9,11 +9,13 @@ from __future__ import annotations
 import contextlib
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any, Self
 
 from tailrace_base.errors import OpError
-from tailrace_filesystems._backends import Path, _Local, located, move, open_binary
+from tailrace_filesystems._binary import chunks_of, write_chunks
+from tailrace_filesystems._local import LOCAL
+from tailrace_filesystems._registry import Path, locate, located
 
 __all__ = ["Drafts", "chunks_of", "remove_drafts", "replace"]
 
@@ -37,36 +39,30 @@ class Drafts:
 
     def write(self, path: Path, chunks: Iterable[Any]) -> str:
         """Write buffers, as they come, to a draft of `path`. Gives the draft's name."""
-        with located(draft := self._new(path)) as (filesystem, name):
-            file = filesystem.open(name, "wb")
-        try:
-            for chunk in chunks:  # Outside `located`, which would translate the caller's errors.
-                with located(path):
-                    file.write(chunk)
-            with located(path):
-                if filesystem is _Local:
-                    file.flush()
-                    os.fsync(file.fileno())
-                file.close()
-        finally:
-            with contextlib.suppress(OSError):  # Closing tries a failed write again.
-                file.close()
+        write_chunks(draft := self._new(path), chunks, durably=True)
         return draft
 
     def duplicate(self, path: Path, source: Path) -> str:
         """A draft of `path` that holds what `source` does: a hard link, where those exist."""
-        with located(source) as (filesystem, old), located(draft := self._new(path)) as (_, new):
-            if filesystem is _Local:
+        with (
+            located(source) as (filesystem, old),
+            located(draft := self._new(path)) as (other, new),
+        ):
+            if filesystem is other is LOCAL:
                 with contextlib.suppress(OSError):
                     os.link(old, new)
                     return draft
+            elif filesystem is other:
+                filesystem.copy(old, new)
+                return draft
         return self.write(path, chunks_of(source))
 
     def publish(self, draft: str, path: Path) -> None:
         """Put a draft in its place. It is on the disk, under that name, when this returns."""
         with located(draft) as (_, old), located(path) as (filesystem, new):
-            move(filesystem, old, new)
-        if filesystem is _Local:
+            filesystem.rename(old, new)
+        self._names.discard(draft)
+        if filesystem is LOCAL:
             with contextlib.suppress(OSError):  # Not every system can flush a directory.
                 folder = os.open(os.path.dirname(new) or ".", os.O_RDONLY)
                 try:
@@ -77,17 +73,13 @@ class Drafts:
 
 def _discard(path: str) -> None:
     with contextlib.suppress(OpError), located(path) as (filesystem, name):
-        filesystem.rm_file(name)
-
-
-def chunks_of(path: Path) -> Iterator[bytes]:
-    """A file's bytes, a few megabytes at a time."""
-    with open_binary(path) as file:
-        yield from iter(lambda: file.read(1 << 22), b"")
+        filesystem.remove(name)
 
 
 def replace(path: Path, chunks: Iterable[Any]) -> None:
     """Make some buffers the whole of a file, or else leave it as it was."""
+    if locate(path)[0]._writes_whole:
+        return write_chunks(path, chunks)
     with Drafts() as drafts:
         drafts.publish(drafts.write(path, chunks), path)
 
@@ -96,6 +88,6 @@ def remove_drafts(folder: Path, pattern: str) -> None:
     """Remove the drafts in a folder of the files whose names match a regular expression."""
     folder = os.fsdecode(folder) or "."
     with located(folder) as (filesystem, name):
-        found = [os.path.basename(item) for item in filesystem.ls(name, detail=False)]
+        found = list(filesystem.listdir(name))
     for draft in filter(re.compile(rf"(?:{pattern})\.[0-9a-f]{{16}}\.draft").fullmatch, found):
         _discard(f"{folder.removesuffix('/')}/{draft}")

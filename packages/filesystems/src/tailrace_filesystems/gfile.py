@@ -1,62 +1,66 @@
-"""`tf.io.gfile`: finding, moving and removing files. Paths may be text, bytes or path objects."""
+"""`tf.io.gfile`: files on any filesystem. Paths may be text, bytes or path objects."""
 
 from __future__ import annotations
 
 import contextlib
-import fnmatch
 import os
 import posixpath
-import re
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
+from typing import Any
 
 from tailrace_base.errors import (
     AlreadyExistsError,
     FailedPreconditionError,
+    InvalidArgumentError,
     NotFoundError,
     OpError,
     UnimplementedError,
 )
 from tailrace_filesystems import durable
-from tailrace_filesystems._backends import SCHEME, Path, located, move, remove_tree
+from tailrace_filesystems._file import GFile
+from tailrace_filesystems._interface import FileStatistics
+from tailrace_filesystems._local import LOCAL
+from tailrace_filesystems._patterns import WILDCARD, matching_paths
+from tailrace_filesystems._registry import SCHEME, Path, get_registered_schemes, locate, located
 
 __all__ = [
     "FileStatistics",
+    "GFile",
     "copy",
     "exists",
+    "get_registered_schemes",
     "glob",
     "isdir",
     "join",
     "listdir",
     "makedirs",
+    "mkdir",
     "remove",
     "rename",
     "rmtree",
     "stat",
+    "walk",
 ]
 
-
-class FileStatistics(NamedTuple):
-    """What `stat` tells. The time is 0 where the filesystem is not local."""
-
-    length: int
-    mtime_nsec: int
-    is_directory: bool
+_Listing = tuple[str, list[str], list[str]]
 
 
 def stat(path: Path) -> FileStatistics:
     """The size, time of last change and kind of a file or directory."""
     with located(path) as (filesystem, name):
-        info = filesystem.info(name)
-    return FileStatistics(info["size"] or 0, info.get("mtime_ns", 0), info["type"] == "directory")
+        return filesystem.stat(name)
+
+
+def _find(path: Path) -> FileStatistics | None:
+    try:
+        return stat(path)
+    except (NotFoundError, FailedPreconditionError):
+        return None
 
 
 def exists(path: Path) -> bool:
     """Whether there is a file or a directory at `path`."""
-    try:
-        stat(path)
-    except (NotFoundError, FailedPreconditionError):
-        return False
-    return True
+    return _find(path) is not None
 
 
 def isdir(path: Path) -> bool:
@@ -67,33 +71,83 @@ def isdir(path: Path) -> bool:
         return False
 
 
+@contextlib.contextmanager
+def _directory(path: Path) -> Iterator[tuple[Any, str]]:
+    try:
+        with located(path) as place:
+            yield place
+    except (NotFoundError, FailedPreconditionError):
+        raise NotFoundError(f"There is no directory at {os.fsdecode(path)}.") from None
+
+
 def listdir(path: Path) -> list[str]:
     """The bare names in a directory, in no set order."""
-    if not isdir(path):
-        raise NotFoundError(f"There is no directory at {os.fsdecode(path)}.")
-    with located(path) as (filesystem, name):
-        return [posixpath.basename(item.rstrip("/")) for item in filesystem.ls(name, detail=False)]
+    with _directory(path) as (filesystem, name):
+        return list(filesystem.listdir(name))
+
+
+def walk(
+    top: Path, topdown: bool = True, onerror: Callable[[OpError], Any] | None = None
+) -> Iterator[_Listing]:
+    """For each directory from `top` down: its path, its directories' names and its files' names.
+
+    With `topdown`, a name that is taken out of the directories is not entered. A directory that is
+    not there is passed over, after `onerror` is called with the error.
+    """
+    pending: list[str | _Listing] = [os.fsdecode(top)]
+    while pending:
+        if not isinstance(folder := pending.pop(), str):
+            yield folder
+            continue
+        listing: _Listing = (folder, [], [])
+        try:
+            with _directory(folder) as (filesystem, name):
+                for child, is_directory in filesystem._entries(name):
+                    (listing[1] if is_directory else listing[2]).append(child)
+        except NotFoundError as error:
+            if onerror:
+                onerror(error)
+            continue
+        if topdown:
+            yield listing
+        else:
+            pending.append(listing)
+        pending += (join(folder, child) for child in reversed(listing[1]))
+
+
+def glob(pattern: Path | list[Path] | tuple[Path, ...]) -> list[str]:
+    """The paths that match one pattern or several. No wildcard matches a "/"."""
+    if isinstance(pattern, list | tuple):
+        return [path for each in pattern for path in glob(each)]
+    if WILDCARD.search((text := os.fsdecode(pattern)).replace(os.sep, "/")):
+        return matching_paths(text)
+    return [text] if exists(text) else []
+
+
+def mkdir(path: Path) -> None:
+    """Make a directory within one that exists. Nothing happens if the name is taken."""
+    with contextlib.suppress(AlreadyExistsError), located(path) as (filesystem, name):
+        filesystem.mkdir(name or ".")
 
 
 def makedirs(path: Path) -> None:
     """Make a directory and any parents that it lacks. It may exist already."""
-    try:
-        with located(path) as (filesystem, name):
-            filesystem.makedirs(name or ".", exist_ok=True)
-    except AlreadyExistsError:
-        raise FailedPreconditionError(f"{os.fsdecode(path)} is not a directory.") from None
+    with located(path) as (filesystem, name):
+        filesystem.makedirs(name)
 
 
 def remove(path: Path) -> None:
     """Delete a file."""
     with located(path) as (filesystem, name):
-        filesystem.rm_file(name)
+        filesystem.remove(name)
 
 
 def rmtree(path: Path) -> None:
-    """Delete a directory and all that is in it."""
+    """Delete a directory and all that is in it, or a file."""
+    if (found := _find(path)) is None:
+        raise NotFoundError(f"There is nothing at {os.fsdecode(path)}.")
     with located(path) as (filesystem, name):
-        remove_tree(filesystem, name)
+        (filesystem.rmtree if found.is_directory else filesystem.remove)(name)
 
 
 def _refuse_to_replace(path: Path, overwrite: bool) -> None:
@@ -101,49 +155,45 @@ def _refuse_to_replace(path: Path, overwrite: bool) -> None:
         raise AlreadyExistsError(f"{os.fsdecode(path)} exists. Pass overwrite=True to replace it.")
 
 
+@contextlib.contextmanager
+def _both(verb: str, src: Path, dst: Path) -> Iterator[None]:
+    """A block whose failure may lie at either path, so that its message names both."""
+    try:
+        with located(src):
+            yield
+    except OpError as error:
+        source, target = os.fsdecode(src), os.fsdecode(dst)
+        cause = error.message.removeprefix(f"{source}: ")
+        raise type(error)(f"Cannot {verb} {source} to {target}: {cause}") from None
+
+
 def rename(src: Path, dst: Path, overwrite: bool = False) -> None:
-    """Move a file within its filesystem. On a local disk this is one step, for a directory too."""
+    """Move a file or a directory within its filesystem. On a local disk this is one step."""
     _refuse_to_replace(dst, overwrite)
-    with located(dst) as (other, new), located(src) as (filesystem, old):
-        if type(filesystem) is not type(other):
-            raise UnimplementedError(
-                f"{os.fsdecode(src)} cannot move to {os.fsdecode(dst)}, which is on another "
-                "filesystem. Copy it, and then remove it."
-            )
-        move(filesystem, old, new)
+    (filesystem, old), (other, new) = locate(src), locate(dst)
+    with _both("move", src, dst):
+        if filesystem is not other:
+            raise UnimplementedError("they are on two filesystems. Copy it, and then remove it.")
+        if filesystem is not LOCAL and old.rstrip("/") == new.rstrip("/"):
+            filesystem.stat(old)
+        else:
+            filesystem.rename(old, new)
 
 
 def copy(src: Path, dst: Path, overwrite: bool = False) -> None:
-    """Copy a file, to any filesystem. The copy appears whole or not at all."""
+    """Copy a file, to any filesystem."""
     _refuse_to_replace(dst, overwrite)
-    durable.replace(dst, durable.chunks_of(src))
+    (filesystem, old), (other, new) = locate(src), locate(dst)
+    with _both("copy", src, dst):
+        if filesystem.stat(old).is_directory:
+            raise InvalidArgumentError("it is a directory, and only a file can be copied.")
+        if filesystem is not other:
+            durable.replace(dst, durable.chunks_of(src))
+        elif old != new:
+            filesystem.copy(old, new)
 
 
 def join(path: Path, *paths: Path) -> str:
     """Join the parts of a path: with "/" in a URI, and as `os.path.join` does otherwise."""
     first = os.fsdecode(path)
     return (posixpath if SCHEME.match(first) else os.path).join(first, *map(os.fsdecode, paths))
-
-
-def glob(pattern: Path | list[Path] | tuple[Path, ...]) -> list[str]:
-    """The paths that match one pattern or several. No wildcard matches a "/"."""
-    if isinstance(pattern, list | tuple):
-        return [path for each in pattern for path in glob(each)]
-    text = os.fsdecode(pattern).replace(os.sep, "/")
-    wildcard = re.search(r"[*?[\\]", text)
-    if not wildcard:
-        return [text] if exists(text) else []
-    fixed = text.rfind("/", 0, wildcard.start()) + 1
-    found = [text[:fixed]]
-    for part in filter(None, text[fixed:].split("/")):
-        found = [path for folder in found for path in _matches(folder, part)]
-    return found
-
-
-def _matches(folder: str, part: str) -> list[str]:
-    # fnmatch has no backslash, and negates a set with "!" alone.
-    part = re.sub(r"\\([*?[])|\\(.)|\[\^", lambda m: f"[{m[1]}]" if m[1] else m[2] or "[!", part)
-    with contextlib.suppress(NotFoundError):
-        names = sorted(listdir(folder or "."))
-        return [join(folder, name) for name in names if fnmatch.fnmatchcase(name, part)]
-    return []

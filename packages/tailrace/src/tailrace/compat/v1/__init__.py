@@ -2,7 +2,7 @@
 
 from tailrace import raw_ops
 from tailrace._names import fallback
-from tailrace.compat.v1 import saved_model, train
+from tailrace.compat.v1 import gfile, saved_model, train
 from tailrace_formats.protos import (
     AttrValue,
     ConfigProto,
@@ -76,6 +76,7 @@ __all__ = [
     "get_collection_ref",
     "get_default_graph",
     "get_default_session",
+    "gfile",
     "global_variables",
     "global_variables_initializer",
     "gradients",

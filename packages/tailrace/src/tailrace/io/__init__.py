@@ -23,11 +23,13 @@ __all__ = [
     "decode_and_crop_jpeg", "decode_base64", "decode_bmp", "decode_compressed", "decode_csv",
     "decode_gif", "decode_image", "decode_jpeg", "decode_json_example", "decode_png",
     "decode_proto", "decode_raw", "decode_webp", "deserialize_many_sparse", "encode_base64",
-    "encode_jpeg", "encode_png", "encode_proto", "extract_jpeg_shape", "is_jpeg",
+    "encode_jpeg", "encode_png", "encode_proto", "extract_jpeg_shape", "gfile", "is_jpeg",
     "match_filenames_once", "matching_files", "parse_example", "parse_sequence_example",
     "parse_single_example", "parse_single_sequence_example", "parse_tensor", "read_file",
     "serialize_many_sparse", "serialize_sparse", "serialize_tensor", "write_file", "write_graph",
 ]
 
-if not TYPE_CHECKING:
+if TYPE_CHECKING:
+    from tailrace.io import gfile
+else:
     __getattr__ = fallback(__name__)

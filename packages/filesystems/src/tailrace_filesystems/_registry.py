@@ -1,0 +1,109 @@
+"""Which filesystem serves each scheme. Only the local disk and ram:// exist before their first use.
+
+A scheme is looked for among those registered, then the entry points of installed packages, then
+tailrace's own stores, and last in fsspec.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import importlib
+import os
+import re
+import threading
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from tailrace_base.errors import AlreadyExistsError, InvalidArgumentError, UnimplementedError
+from tailrace_filesystems._errors import translating
+from tailrace_filesystems._interface import FileSystem
+from tailrace_filesystems._local import LOCAL
+from tailrace_filesystems._ram import Ram
+
+Path = str | bytes | os.PathLike[str] | os.PathLike[bytes]
+SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9.+-]*)://")
+ENTRY_POINTS = "tailrace.filesystems"
+
+# The module in `_remote` and the class for a scheme. The extra that it needs has the module's name.
+_STORES = {
+    **dict.fromkeys(["s3", "s3a"], ("s3", "S3")),
+    **dict.fromkeys(["gs", "gcs"], ("gcs", "Gcs")),
+    **dict.fromkeys(["http", "https"], ("http", "Http")),
+}
+_FLATTENED = re.compile(rf"(?:ram|{'|'.join(_STORES)}):/(?!/)")
+_registered: dict[str, FileSystem] = {"": LOCAL, "file": LOCAL, "ram": Ram()}
+_loaded: dict[str, FileSystem] = {}
+_lock = threading.RLock()
+
+
+def register_all(filesystems: Mapping[str, FileSystem]) -> None:
+    """Register every one, or none."""
+    with _lock:
+        for scheme in filesystems:
+            if scheme.lower() in _registered:
+                raise AlreadyExistsError(f"The scheme {scheme!r} has a filesystem already.")
+            if not SCHEME.fullmatch(f"{scheme}://"):
+                raise InvalidArgumentError(f"{scheme!r} cannot be a scheme, as 's3' can.")
+        _registered.update({scheme.lower(): found for scheme, found in filesystems.items()})
+
+
+def register_filesystem(scheme: str, filesystem: FileSystem) -> None:
+    """Have `filesystem` serve every path that starts with `scheme://`, in this process."""
+    if not isinstance(filesystem, FileSystem):
+        raise TypeError(f"Expected an instance of a FileSystem, but got {filesystem!r}.")
+    register_all({scheme: filesystem})
+
+
+def _entry_points() -> dict[str, Any]:
+    from importlib.metadata import entry_points
+
+    return {point.name.lower(): point for point in entry_points(group=ENTRY_POINTS)}
+
+
+def get_registered_schemes() -> list[str]:
+    """The schemes that tailrace and its plugins serve. Those of fsspec work besides."""
+    return list(dict.fromkeys([*_registered, *_STORES, *_entry_points(), *_loaded]))
+
+
+def _load(scheme: str, path: str) -> FileSystem:
+    if point := _entry_points().get(scheme):
+        try:
+            if not isinstance(filesystem := point.load()(), FileSystem):
+                raise TypeError("it is not a subclass of FileSystem")
+        except Exception as error:
+            message = f"{path} needs the plugin {point.value}, which failed to load: {error}"
+            raise UnimplementedError(message) from error
+        return filesystem
+    module, name = _STORES.get(scheme, ("adapter", "Adapter"))
+    try:
+        cls = getattr(importlib.import_module(f"tailrace_filesystems._remote.{module}"), name)
+    except ImportError as error:
+        raise UnimplementedError(
+            f"{path} needs a client for {scheme}:// ({error}). Install the extra {module!r}: "
+            f"pip install 'tailrace-filesystems[{module}]'"
+        ) from None
+    return cls(scheme)
+
+
+def locate(path: Path) -> tuple[FileSystem, str]:
+    """The filesystem of `path`, and its name there."""
+    name = os.fsdecode(path)
+    if not (match := SCHEME.match(name)):
+        if _FLATTENED.match(name):
+            raise InvalidArgumentError(
+                f"{name} looks like a URI that has lost a slash, as it does in a pathlib.Path or "
+                f"os.path.normpath. Keep it a string, or write ./{name} for a local path."
+            )
+        return LOCAL, name
+    scheme, rest = match[1].lower(), name[match.end() :]
+    if not (filesystem := _registered.get(scheme) or _loaded.get(scheme)):
+        with _lock:
+            filesystem = _loaded[scheme] = _loaded.get(scheme) or _load(scheme, name)
+    return filesystem, rest if filesystem is LOCAL else f"{scheme}://{rest}"
+
+
+@contextlib.contextmanager
+def located(path: Path) -> Iterator[tuple[FileSystem, str]]:
+    """`locate`, as a block whose failures are translated."""
+    with translating(os.fsdecode(path)):
+        yield locate(path)
