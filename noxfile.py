@@ -78,7 +78,7 @@ def oracle(session: nox.Session) -> None:
     session.install(TENSORFLOW, *steps.INSTALL)
     seed = os.environ.get("TAILRACE_TEST_SEED") or str(secrets.randbelow(2**31))
     session.log(f"To repeat this run, set TAILRACE_TEST_SEED={seed}")
-    suites = [f"packages/{name}/tests/oracle" for name in ("core-tensors", "graphs")]
+    suites = [f"packages/{name}/tests/oracle" for name in ("filesystems", "core-tensors", "graphs")]
     suites.append("packages/core-tensors/tests/test_ops.py")
     with tempfile.TemporaryDirectory() as answers:
         session.env.update(TAILRACE_TEST_SEED=seed, TAILRACE_TEST_ANSWERS=answers)
@@ -102,9 +102,9 @@ def tensorflow_python(session: nox.Session) -> Path:
 
 @nox.session
 def bench(session: nox.Session) -> None:
-    """Measure speed, start-up, memory and load time beside TensorFlow. Run nothing else."""
+    """Measure speed, start-up, memory, files and load time beside TensorFlow. Run nothing else."""
     need_scorers(session)
-    session.install(*steps.EDITABLE)
+    session.install(*steps.INSTALL)
     peer = tensorflow_python(session)
     if not LARGE_MODELS.exists():
         unfinished = LARGE_MODELS.with_name(f"{LARGE_MODELS.name}.partial")
@@ -123,6 +123,7 @@ def bench(session: nox.Session) -> None:
             command(peer, "tools/benchmarks/peak_memory.py", resnet, "--module", "tensorflow"),
             command("python", "tools/benchmarks/eager_memory.py"),
             command("python", "tools/benchmarks/training_memory.py"),
+            command("python", "tools/benchmarks/files.py", peer),
             command("python", "tools/benchmarks/load_time.py"),
             command(peer, "tools/benchmarks/load_time.py", "--module", "tensorflow"),
         ],

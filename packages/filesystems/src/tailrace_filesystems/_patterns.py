@@ -27,8 +27,6 @@ def _for_fnmatch(token: re.Match[str]) -> str:
 
 
 def _matches(part: str, folder: str) -> list[str]:
-    if part in (".", ".."):
-        return [f"{folder}{part}"]
     is_match = re.compile(fnmatch.translate(_TOKEN.sub(_for_fnmatch, part))).match
     try:
         with located(folder or ".") as (filesystem, name):
