@@ -82,6 +82,8 @@ def oracle(session: nox.Session) -> None:
     suites.append("packages/core-tensors/tests/test_ops.py")
     with tempfile.TemporaryDirectory() as answers:
         session.env.update(TAILRACE_TEST_SEED=seed, TAILRACE_TEST_ANSWERS=answers)
+        # oneDNN, which is on by default on some CPUs, gets the shapes of empty results wrong.
+        session.env.update(TF_ENABLE_ONEDNN_OPTS="0")
         run(session, [command("python", "tools/record_answers.py")])
         run(session, steps.tests([*suites, *session.posargs]))
 

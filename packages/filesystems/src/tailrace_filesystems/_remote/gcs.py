@@ -47,7 +47,7 @@ class Gcs(ObjectStore):
         return self.client.cat_file(path, start=start, end=stop)
 
     def upload(self, local: str, path: str) -> None:
-        self.client.put_file(local, path, chunksize=32 * MIB)
+        self.client.put_file(local, path, chunksize=16 * MIB)
 
     def put_marker(self, bucket: str, key: str) -> None:
         self.client.pipe_file(f"{bucket}/{key}", b"")
