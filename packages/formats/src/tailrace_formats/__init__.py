@@ -27,6 +27,7 @@ from tailrace_formats._model_files import (
     read_meta_graph,
     read_saved_model,
 )
+from tailrace_formats._paths import split_path
 from tailrace_formats._reach import reachable_ops
 from tailrace_formats._stripping import strip_debug_ops
 from tailrace_formats._tensor_protos import (
@@ -71,6 +72,7 @@ __all__ = [
     "select_meta_graph",
     "shape_from_proto",
     "shape_to_proto",
+    "split_path",
     "strip_debug_ops",
     "write_checkpoint",
     "write_checkpoint_state",

@@ -15,6 +15,7 @@ from tailrace_base.errors import DataLossError, NotFoundError
 from tailrace_filesystems import Path, gfile, read_bytes
 from tailrace_formats import _foreign, protos
 from tailrace_formats._checkpoints import folders, table
+from tailrace_formats._paths import split_path
 
 ModelKind = Literal["saved_model", "graph_def", "meta_graph", "checkpoint"]
 
@@ -86,7 +87,7 @@ def read_saved_model(export_dir: Path) -> Any:
 
 
 def _saved_model_of(path: str) -> str | None:
-    folder, name = os.path.split(path)
+    folder, name = split_path(path)
     return (folder or ".") if name in ("saved_model.pb", "saved_model.pbtxt") else None
 
 
@@ -96,9 +97,9 @@ def identify_model(path: Path) -> tuple[ModelKind, str]:
     A saved_model.pb stands for its folder; a checkpoint's file or folder stands for its prefix.
     """
     name = os.fsdecode(path)
+    if name and _foreign.saved_model_file(name):  # A web server may not admit to the folder.
+        return "saved_model", name
     if gfile.isdir(name):
-        if _foreign.saved_model_file(name):
-            return "saved_model", name
         found = folders.prefixes_in(name)
         if len(found) == 1 and not gfile.isdir(gfile.join(name, "variables")):
             return "checkpoint", found[0]
@@ -111,7 +112,7 @@ def identify_model(path: Path) -> tuple[ModelKind, str]:
     if not gfile.exists(name):
         if (shards := gfile.glob(name)) and all(map(table.is_table, shards)):
             return "checkpoint", name
-        raise NotFoundError(f"{name} does not exist.{folders.suggestion(os.path.dirname(name))}")
+        raise NotFoundError(f"{name} does not exist.{folders.suggestion(split_path(name)[0])}")
     start = _foreign.head(name)
     if (folder := _saved_model_of(name)) and not _GRAPH_START.match(start):
         return "saved_model", folder

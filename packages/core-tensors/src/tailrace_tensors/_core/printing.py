@@ -11,6 +11,7 @@ import re
 import sys
 from typing import Any
 
+from tailrace_filesystems import gfile
 from tailrace_formats import dtypes
 from tailrace_tensors import _ops as ops
 from tailrace_tensors import nest
@@ -72,7 +73,7 @@ def print(*inputs: Any, **kwargs: Any) -> Any:
 
     def write(text: Tensor) -> None:  # The op writes to no file, since a model could then too.
         with (
-            open(str(stream).removeprefix("file://"), "a", encoding="utf-8")
+            gfile.GFile(str(stream).removeprefix("file://"), "a")
             if is_path
             else contextlib.nullcontext(stream)
         ) as file:

@@ -13,14 +13,21 @@ from tailrace_tensors._values.variables import Variable
 __all__ = ["match_filenames_once", "matching_files", "read_file", "write_file", "write_graph"]
 
 
+def path_names(paths: Any) -> Any:
+    """No tensor is made from a path object, so its name stands in."""
+    if isinstance(paths, list | tuple):
+        return list(map(path_names, paths))
+    return os.fsencode(paths) if isinstance(paths, os.PathLike) else paths
+
+
 def read_file(filename: Any, name: str | None = None) -> Tensor:
     """The contents of a file."""
-    return ops.ReadFile(filename)
+    return ops.ReadFile(path_names(filename))
 
 
 def write_file(filename: Any, contents: Any, name: str | None = None) -> None:
     """Make or replace a file, and any folders that it needs."""
-    ops.WriteFile(filename, contents)
+    ops.WriteFile(path_names(filename), contents)
 
 
 def write_graph(graph_or_graph_def: Any, logdir: Any, name: str, as_text: bool = True) -> str:
@@ -35,7 +42,7 @@ def write_graph(graph_or_graph_def: Any, logdir: Any, name: str, as_text: bool =
 
 def matching_files(pattern: Any, name: str | None = None) -> Tensor:
     """The sorted paths that match one pattern or several."""
-    return ops.MatchingFiles(pattern)
+    return ops.MatchingFiles(path_names(pattern))
 
 
 def match_filenames_once(pattern: Any, name: str | None = None) -> Variable:

@@ -11,6 +11,7 @@ from tailrace_tensors import _ops as ops
 from tailrace_tensors._values.composites import map_values, parts
 from tailrace_tensors._values.sparse import SparseTensor
 from tailrace_tensors._values.tensors import Tensor
+from tailrace_tensors.io._files import path_names
 
 __all__ = [
     "decode_base64",
@@ -111,7 +112,7 @@ def decode_proto(
         message_type=message_type,
         field_names=field_names,
         output_types=output_types,
-        descriptor_source=descriptor_source,
+        descriptor_source=path_names(descriptor_source),
         message_format=message_format,
         sanitize=sanitize,
     )
@@ -131,7 +132,7 @@ def encode_proto(
         values,
         field_names=field_names,
         message_type=message_type,
-        descriptor_source=descriptor_source,
+        descriptor_source=path_names(descriptor_source),
     )
 
 

@@ -5,8 +5,10 @@ Each gives `sampled_candidates`, and how often each true and each sampled class 
 
 from __future__ import annotations
 
+import os
 from typing import Any, Protocol
 
+from tailrace_filesystems import Path
 from tailrace_tensors import _ops as ops
 from tailrace_tensors._factories import named
 from tailrace_tensors.random._seeds import seed_attributes
@@ -85,7 +87,7 @@ def fixed_unigram_candidate_sampler(
     num_sampled: int,
     unique: bool,
     range_max: int,
-    vocab_file: str = "",
+    vocab_file: Path = "",
     distortion: float = 1.0,
     num_reserved_ids: int = 0,
     num_shards: int = 1,
@@ -97,6 +99,7 @@ def fixed_unigram_candidate_sampler(
     """Classes by the weights in `unigrams`, or in the last column of the CSV file `vocab_file`."""
     return _sample(
         "FixedUnigram", true_classes, num_true, num_sampled, unique, seed, range_max=range_max,
-        vocab_file=vocab_file, distortion=distortion, num_reserved_ids=num_reserved_ids,
+        vocab_file=os.fsdecode(vocab_file or ""), distortion=distortion,
+        num_reserved_ids=num_reserved_ids,
         num_shards=num_shards, shard=shard, unigrams=unigrams,
     )  # fmt: skip

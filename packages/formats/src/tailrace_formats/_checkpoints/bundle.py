@@ -92,12 +92,13 @@ class Bundle:
 
     def _length(self, path: str) -> int:
         if path not in self._shard_lengths:
-            if not gfile.exists(path):
+            try:
+                self._shard_lengths[path] = gfile.stat(path).length
+            except NotFoundError:
                 raise NotFoundError(
                     f"The checkpoint shard {path} is missing. Copy every .data-* file along with "
                     f"{self._index}."
-                )
-            self._shard_lengths[path] = gfile.stat(path).length
+                ) from None
         return self._shard_lengths[path]
 
 

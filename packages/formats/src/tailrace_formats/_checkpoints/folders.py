@@ -22,7 +22,9 @@ def prefix_of(path: str) -> str:
 
 def prefixes_in(folder: str) -> list[str]:
     """The V2 checkpoints in a folder, or the variables of the SavedModel that it is."""
-    names = sorted(gfile.listdir(folder or ".")) if gfile.isdir(folder or ".") else []
+    if not gfile.isdir(folder or "."):
+        return []
+    names = sorted(gfile.listdir(folder or "."))
     if gfile.exists(gfile.join(folder, "variables", "variables.index")):
         names.append(gfile.join("variables", "variables.index"))
     return [gfile.join(folder, prefix_of(name)) for name in names if name.endswith(".index")]
@@ -72,7 +74,7 @@ def write_checkpoint_state(
     folder, name = os.fsdecode(folder), latest_filename or "checkpoint"
     paths = [
         os.path.relpath(prefix, folder or ".")
-        if "://" not in prefix
+        if "://" not in prefix and "://" not in folder
         else prefix.removeprefix(gfile.join(folder, ""))
         for prefix in prefixes
     ]

@@ -2,19 +2,25 @@
 
 from __future__ import annotations
 
+import functools
+import operator
 import os
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
 
 from tailrace_base.errors import DataLossError, NotFoundError, UnimplementedError
-from tailrace_filesystems import Path, gfile
+from tailrace_filesystems import Path, gfile, map_reads
 from tailrace_formats import protos
 from tailrace_formats._aligned import aligned_empty
 from tailrace_formats._checkpoints import folders, slices
 from tailrace_formats._checkpoints.bundle import Bundle
 from tailrace_formats._checkpoints.v1 import SliceTables
+from tailrace_formats._paths import is_uri, split_path
 from tailrace_formats.dtypes import DType
+
+_BATCH_BYTES = 1 << 26
 
 
 def _open(prefix: str) -> Bundle | SliceTables:
@@ -28,11 +34,25 @@ def _open(prefix: str) -> Bundle | SliceTables:
     if not paths:
         raise NotFoundError(
             f"There is no checkpoint at {prefix}: neither that file nor {prefix}.index exists."
-            f"{folders.suggestion(os.path.dirname(prefix))}"
+            f"{folders.suggestion(split_path(prefix)[0])}"
         )
     if gfile.isdir(paths[0]):
         raise DataLossError(f"{paths[0]} is a folder.{folders.suggestion(paths[0])}")
     return SliceTables(paths)
+
+
+def _assemble(
+    wanted: slices.Box, dtype: DType, parts: list[tuple[slices.Box, slices.Box, slices.Fill]]
+) -> np.ndarray:
+    out = aligned_empty(slices.shape_of(wanted), dtype.np)
+    for box, common, fill in parts:
+        target = out if common == wanted else slices.view(out, wanted, common)
+        if common == box and target.flags.c_contiguous:
+            fill(target)
+        else:
+            fill(part := np.empty(slices.shape_of(box), dtype.np))
+            target[...] = slices.view(part, box, common)
+    return out
 
 
 class CheckpointReader:
@@ -76,7 +96,28 @@ class CheckpointReader:
 
         Numbers are read straight into memory from `aligned_empty`.
         """
-        name, spec = slices.to_name(name), slices.to_name(shape_and_slice)
+        return self._plan(name, shape_and_slice)[1]()
+
+    def read_each(self, requests: Iterable[tuple[str | bytes, ...]]) -> Iterator[np.ndarray]:
+        """`read` with each of these arguments, in turn.
+
+        A local tensor is read when it is asked for. Remote ones are fetched in parallel, in
+        batches of about 64 MB.
+        """
+        batch, size, limit = [], 0, _BATCH_BYTES if is_uri(self._prefix) else 0
+        for request in requests:
+            more, job = self._plan(*request)
+            batch.append(job)
+            if (size := size + more) >= limit:
+                yield from map_reads(self._prefix, operator.call, batch)
+                batch, size = [], 0
+        yield from map_reads(self._prefix, operator.call, batch)
+
+    def _plan(
+        self, name: str | bytes, spec: str | bytes = ""
+    ) -> tuple[int, Callable[[], np.ndarray]]:
+        """Check a read. Gives its size in memory, and the function that does it."""
+        name, spec = slices.to_name(name), slices.to_name(spec)
         if name not in self._store.tensors:
             raise NotFoundError(
                 f"Key {name} not found in checkpoint {self._prefix}. list_variables gives its keys."
@@ -91,15 +132,8 @@ class CheckpointReader:
             if slices.volume(common := slices.overlap(box, wanted))
         ]
         self._check_cover(name, wanted, [common for _, common, _ in parts])
-        out = aligned_empty(slices.shape_of(wanted), dtype.np)
-        for box, common, fill in parts:
-            target = out if common == wanted else slices.view(out, wanted, common)
-            if common == box and target.flags.c_contiguous:
-                fill(target)
-            else:
-                fill(part := np.empty(slices.shape_of(box), dtype.np))
-                target[...] = slices.view(part, box, common)
-        return out
+        size = slices.volume(wanted) * np.dtype(dtype.np).itemsize
+        return size, functools.partial(_assemble, wanted, dtype, parts)
 
     def _check_cover(self, name: str, wanted: slices.Box, boxes: list[slices.Box]) -> None:
         exact = sum(map(slices.volume, boxes)) == slices.volume(wanted)

@@ -7,6 +7,7 @@ may grow only so far when they are decoded, so the work is in proportion to the 
 from __future__ import annotations
 
 import bisect
+import io
 import itertools
 import os
 import struct
@@ -27,6 +28,7 @@ _MAGIC = (0xDB4775248B80FB57).to_bytes(8, "little")
 _FOOTER_BYTES = 48
 _TRAILER_BYTES = 5  # After each block: how it is compressed, and a checksum.
 _BLOCK_BYTES = 1 << 18
+_KEPT_BYTES = 1 << 20  # A file up to this size is read in one request, and kept.
 
 
 def checksum(*parts: Any) -> int:
@@ -77,6 +79,10 @@ class Table:
     def __init__(self, path: str) -> None:
         self.path = path
         with open_binary(path) as file:
+            is_small = file.seek(0, os.SEEK_END) <= _KEPT_BYTES
+            file.seek(0)
+            self._kept = file.read() if is_small else None
+        with self._open() as file:
             end = file.seek(0, os.SEEK_END) - _FOOTER_BYTES
             file.seek(max(end, 0))
             footer = file.read()
@@ -101,7 +107,7 @@ class Table:
 
     def items(self) -> Iterator[tuple[bytes, bytes]]:
         """Every key and value."""
-        with open_binary(self.path) as file:
+        with self._open() as file:
             for offset, size in self._blocks:
                 yield from self._entries(file, offset, size)
 
@@ -112,10 +118,13 @@ class Table:
             return None
         kept, entries = self._last_block
         if kept != number:
-            with open_binary(self.path) as file:
+            with self._open() as file:
                 entries = dict(self._entries(file, *self._blocks[number]))
             self._last_block = number, entries
         return entries.get(key)
+
+    def _open(self) -> BinaryIO:
+        return open_binary(self.path) if self._kept is None else io.BytesIO(self._kept)
 
     def _corrupt(self, cause: str) -> DataLossError:
         return DataLossError(f"{self.path} is corrupt: {cause}. Copy or download it again.")

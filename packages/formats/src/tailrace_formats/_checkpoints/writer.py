@@ -17,6 +17,7 @@ import numpy as np
 
 from tailrace_base.errors import (
     DataLossError,
+    FailedPreconditionError,
     InvalidArgumentError,
     NotFoundError,
     UnimplementedError,
@@ -25,6 +26,7 @@ from tailrace_filesystems import Path, durable, gfile
 from tailrace_formats import dtypes, protos
 from tailrace_formats._checkpoints import slices, table
 from tailrace_formats._checkpoints.bundle import VERSION, Bundle, shard_path
+from tailrace_formats._paths import is_uri, split_path
 from tailrace_formats._tensor_protos import shape_to_proto
 from tailrace_formats._varints import to_varints
 from tailrace_formats.dtypes import DType
@@ -51,6 +53,8 @@ def write_checkpoint(prefix: Path, tensors: Iterable[tuple[Any, ...]]) -> None:
     Each goes to the file as it comes. If this fails or is killed, the prefix is as it was.
     """
     prefix, entries = _prepare(prefix), _Entries()
+    if is_uri(prefix):
+        return _upload(prefix, _encode(tensors, entries), entries)
     with durable.Drafts() as drafts:
         shard = drafts.write(shard_path(prefix, 0, 1), _encode(tensors, entries))
         _publish(drafts, prefix, [shard], entries)
@@ -70,7 +74,7 @@ def merge_checkpoints(prefixes: Sequence[Path], destination: Path) -> None:
         copies = [drafts.duplicate(shard_path(destination, 0, 1), shard) for shard in shards]
         _publish(drafts, destination, copies, entries)
     for source in sources:
-        if os.path.abspath(source) != os.path.abspath(destination):
+        if len({os.path.abspath(p.removeprefix("file://")) for p in (source, destination)}) > 1:
             remove_checkpoint(source)
 
 
@@ -87,17 +91,20 @@ def _remove(paths: Iterable[str]) -> None:
 
 
 def _shards_of(prefix: str) -> list[str]:
-    folder, name = os.path.split(prefix)
-    names = gfile.listdir(folder or ".") if gfile.isdir(folder or ".") else []
+    (folder, name), names = split_path(prefix), []
+    with contextlib.suppress(NotFoundError):
+        names = gfile.listdir(folder or ".")
     is_shard = re.compile(re.escape(name) + _SHARD).fullmatch
     return [prefix + found.removeprefix(name) for found in filter(is_shard, names)]
 
 
 def _prepare(prefix: Path) -> str:
     """Make the folder, and free the space that killed saves to this prefix took."""
-    folder, name = os.path.split(prefix := os.fsdecode(prefix))
-    gfile.makedirs(folder)
-    durable.remove_drafts(folder, rf"{re.escape(name)}(\.index|{_SHARD})")
+    folder, name = split_path(prefix := os.fsdecode(prefix))
+    try:
+        durable.remove_drafts(folder, rf"{re.escape(name)}(\.index|{_SHARD})")
+    except (NotFoundError, FailedPreconditionError):
+        gfile.makedirs(folder)
     return prefix
 
 
@@ -170,25 +177,39 @@ def _strings(array: np.ndarray) -> tuple[list[Any], int]:
     return [to_varints(lengths), *rest], table.checksum(fixed, *rest)
 
 
-def _shard_count(prefix: str) -> int | None:
-    try:
-        rows = table.Table(index := f"{prefix}.index")
-        return int(protos.parse(protos.BundleHeaderProto, rows.get(b"") or b"", index).num_shards)
-    except (NotFoundError, DataLossError):
-        return None
+def _claims(prefix: str, count: int) -> list[int]:
+    """The numbers of shards that the index gives, in turn, on the way to `count`."""
+    with contextlib.suppress(NotFoundError, DataLossError):
+        header = table.Table(index := f"{prefix}.index").get(b"") or b""
+        if protos.parse(protos.BundleHeaderProto, header, index).num_shards == count:
+            return [count + 1, count]
+    return [count]
+
+
+def _index(entries: _Entries, count: int) -> bytes:
+    header = protos.BundleHeaderProto(num_shards=count, version={"producer": VERSION})
+    rows = entries | {b"": header}
+    return table.encode({key: row.SerializeToString() for key, row in rows.items()})
+
+
+def _upload(prefix: str, chunks: Iterable[Any], entries: _Entries) -> None:
+    """In a store a move is a copy, so the shard goes straight to a name that no index gives yet."""
+    path = ""
+    for claimed in _claims(prefix, 1):
+        last, path = path, shard_path(prefix, 0, claimed)
+        gfile.copy(last, path, overwrite=True) if last else durable.replace(path, chunks)
+        durable.replace(f"{prefix}.index", [_index(entries, claimed)])
+    _remove(set(_shards_of(prefix)) - {path})
 
 
 def _publish(drafts: durable.Drafts, prefix: str, shards: list[str], entries: _Entries) -> None:
     """Make drafts the shards at a prefix. All that needs space is done before the first move."""
-    rows = {key: entry.SerializeToString() for key, entry in entries.items()}
     index, count, moves = f"{prefix}.index", len(shards), list[tuple[str, str]]()
-    for claimed in [count + 1, count] if _shard_count(prefix) == count else [count]:
+    for claimed in _claims(prefix, count):
         paths = [shard_path(prefix, number, claimed) for number in range(count)]
         for shard, path in zip(shards, paths):
             moves.append((shard if claimed == count else drafts.duplicate(path, shard), path))
-        header = protos.BundleHeaderProto(num_shards=claimed, version={"producer": VERSION})
-        data = table.encode(rows | {b"": header.SerializeToString()})
-        moves.append((drafts.write(index, [data]), index))
+        moves.append((drafts.write(index, [_index(entries, claimed)]), index))
     for draft, path in moves:
         drafts.publish(draft, path)
     _remove(set(_shards_of(prefix)) - set(paths))

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Self
 
 from tailrace_filesystems import gfile
-from tailrace_formats import CheckpointReader, dtypes, write_checkpoint_state
+from tailrace_formats import CheckpointReader, dtypes, split_path, write_checkpoint_state
 from tailrace_graphs._checkpoints.object_graph import (
     GRAPH_KEY,
     ObjectGraph,
@@ -199,7 +199,7 @@ class Checkpoint(AutoTrackable):
         """Save as PREFIX-1, PREFIX-2 and so on, and note that in its folder as the latest."""
         with self._counting() as count:
             prefix: str = self.write(f"{_text(file_prefix)}-{count}", options)
-            write_checkpoint_state(os.path.dirname(prefix), [prefix])
+            write_checkpoint_state(split_path(prefix)[0], [prefix])
         return prefix
 
     def read(self, save_path: Any, options: CheckpointOptions | None = None) -> LoadStatus:

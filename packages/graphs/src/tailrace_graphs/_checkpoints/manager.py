@@ -6,6 +6,7 @@ list never names a checkpoint that is not whole.
 
 from __future__ import annotations
 
+import contextlib
 import math
 import os
 import re
@@ -13,11 +14,13 @@ import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from tailrace_base.errors import NotFoundError
 from tailrace_filesystems import Path, durable, gfile
 from tailrace_formats import (
     get_checkpoint_state,
     latest_checkpoint,
     remove_checkpoint,
+    split_path,
     write_checkpoint_state,
 )
 from tailrace_graphs._checkpoints.checkpoint import Checkpoint, CheckpointOptions
@@ -99,9 +102,9 @@ class CheckpointManager:
             is_early = check_interval and step < self._last_step + (self._interval or 0)
             if is_early or step == self._last_step:
                 return None
-        folder, name = os.path.split(self._prefix)
-        gfile.makedirs(folder)
-        durable.remove_drafts(folder, rf"{re.escape(name)}-\d+\.(index|data-.*)")
+        folder, name = split_path(self._prefix)
+        with contextlib.suppress(NotFoundError):
+            durable.remove_drafts(folder, rf"{re.escape(name)}-\d+\.(index|data-.*)")
         with self._checkpoint._counting() as count:
             number = count if checkpoint_number is None else int(checkpoint_number)
             prefix: str = self._checkpoint.write(f"{self._prefix}-{number}", options)

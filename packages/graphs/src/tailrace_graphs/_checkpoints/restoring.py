@@ -99,8 +99,9 @@ class Restore:
         """Give each object the tensors that have these keys, by its own names for them."""
         for item, keys in targets:
             self._check(item, keys)
+        arrays = self._reader.read_each((key,) for _, keys in targets for key in keys.values())
         for item, keys in targets:
-            values = {n: wrap(self._reader.read(key), self._dtypes[key]) for n, key in keys.items()}
+            values = {name: wrap(next(arrays), self._dtypes[key]) for name, key in keys.items()}
             try:
                 with init_scope():  # A trace that creates the object is dropped, and never runs.
                     item._restore_from_tensors(values)

@@ -338,13 +338,19 @@ class ObjectLoader:
         stored = protos.parse(
             protos.TrackableObjectGraph, data, f"The object graph of {prefix}"
         ).nodes
-        for number, node in _pair_up(self._protos, stored).items():
-            item, keys = (
-                self._objects[self._valid(number)],
-                {a.name: a.checkpoint_key for a in node.attributes},
-            )
-            if isinstance(item, Variable) and "VARIABLE_VALUE" in keys:
-                value = reader.read(keys["VARIABLE_VALUE"])
+        keys_of = {
+            self._valid(number): {a.name: a.checkpoint_key for a in node.attributes}
+            for number, node in _pair_up(self._protos, stored).items()
+        }
+        variables = {
+            number: (keys["VARIABLE_VALUE"],)
+            for number, keys in keys_of.items()
+            if isinstance(self._objects[number], Variable) and "VARIABLE_VALUE" in keys
+        }
+        values = reader.read_each(variables.values())
+        for number, keys in keys_of.items():
+            if number in variables:
+                item, value = self._objects[number], next(values)
                 if value.dtype != item.dtype.np or not item.shape.is_compatible_with(value.shape):
                     raise InvalidArgumentError(
                         f"{item.name} is {item.dtype.name} of shape {item.shape}, but {prefix} has "
@@ -368,7 +374,7 @@ class ObjectLoader:
                 for n in (saveable.save_function, saveable.restore_function)
             )
             if not name:  # It takes all of the object's tensors, by their local names.
-                restore({local: reader.read(key) for local, key in keys.items()})
+                restore(dict(zip(keys, reader.read_each(zip(keys.values())))))
             elif name in keys:  # Only its saving function knows the keys of its tensors.
                 with expecting(f"the saving function of {name!r}"):
                     parts = [
@@ -378,7 +384,7 @@ class ObjectLoader:
                         ]
                         for part in save(keys[name])
                     ]
-                restore(*(reader.read(*part) for part in parts))
+                restore(*reader.read_each(map(tuple, parts)))
 
 
 def _pair_up(saved: Sequence[Any], stored: Sequence[Any]) -> dict[int, Any]:

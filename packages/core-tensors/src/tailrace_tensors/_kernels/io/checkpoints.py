@@ -9,7 +9,13 @@ from collections.abc import Iterator
 
 from tailrace_base.errors import OpError
 from tailrace_filesystems import gfile
-from tailrace_formats import CheckpointReader, DType, merge_checkpoints, write_checkpoint
+from tailrace_formats import (
+    CheckpointReader,
+    DType,
+    merge_checkpoints,
+    split_path,
+    write_checkpoint,
+)
 from tailrace_tensors._kernels.io.files import path_of
 from tailrace_tensors._kernels.strings.elements import scalar
 from tailrace_tensors._runtime import Array, Effect, Namespace, host_kernel, require
@@ -35,9 +41,8 @@ def _read(
     path, readers = os.fsdecode(prefix.item()), _readers.get({})
     if path not in readers:
         readers[path] = CheckpointReader(path)
-    tensors = []
-    for name, part, dtype in zip(names.flat, slices, types):
-        tensors.append(tensor := readers[path].read(name.decode(), part.decode()))
+    tensors = list(readers[path].read_each(zip(names.flat, slices)))
+    for name, tensor, dtype in zip(names.flat, tensors, types):
         require(
             tensor.dtype == dtype.np,
             f"{name.decode()!r} is {tensor.dtype} in {path}, but {dtype.name} in the graph.",
@@ -89,7 +94,7 @@ def merge(
     missing = [] if allow_missing_files else [s for s in sources if s not in present]
     require(present and not missing, f"there is no checkpoint at {missing or sources}.")
     merge_checkpoints(present, merged)
-    for folder in set(map(os.path.dirname, sources)) if delete_old_dirs else ():
+    for folder in {split_path(source)[0] for source in sources} if delete_old_dirs else ():
         with contextlib.suppress(OpError):
             if not gfile.listdir(folder):
                 gfile.rmtree(folder)

@@ -7,6 +7,7 @@ import os
 import numpy as np
 
 from tailrace_filesystems import gfile, read_bytes, write_bytes
+from tailrace_formats import split_path
 from tailrace_tensors._kernels.strings.elements import scalar
 from tailrace_tensors._runtime import Array, Effect, Namespace, host_kernel, require
 
@@ -25,7 +26,7 @@ def read_file(xp: Namespace, filename: Array) -> bytes:
 def write_file(xp: Namespace, filename: Array, contents: Array) -> None:
     """Missing folders are made."""
     path, data = path_of(filename), scalar(contents, "contents")
-    gfile.makedirs(os.path.dirname(path) or ".")
+    gfile.makedirs(split_path(path)[0])
     write_bytes(path, data)
 
 
