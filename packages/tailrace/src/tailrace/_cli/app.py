@@ -6,7 +6,6 @@ Each command imports its own code, so that `--help` needs neither NumPy nor prot
 import signal
 import sys
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -111,10 +110,10 @@ def run(
     fetches: Fetches = None,
     tags: Tags = None,
     output: Annotated[
-        Path | None, _flag("--output -o", "Write an .npz, .jsonl or .csv file.", "FILE")
+        str | None, _flag("--output -o", "Write an .npz, .jsonl or .csv file.", "FILE")
     ] = None,
     rows: Annotated[
-        Path | None, _flag("--rows", "Run each row of a .csv or .jsonl file.", "FILE", _ROWS)
+        str | None, _flag("--rows", "Run each row of a .csv or .jsonl file.", "FILE", _ROWS)
     ] = None,
     batch_size: Annotated[int, _flag("--batch-size", "Rows in a call.", "N", _ROWS, min=1)] = 64,
     columns: Annotated[
@@ -133,7 +132,7 @@ def run(
         str, _flag("--input_examples", "Lists of tf.Examples, as dicts.", "NAME=LIST;..", _LEGACY)
     ] = "",
     outdir: Annotated[
-        Path | None, _flag("--outdir", "Save each output as an .npy file.", "DIR", _LEGACY)
+        str | None, _flag("--outdir", "Save each output as an .npy file.", "DIR", _LEGACY)
     ] = None,
     overwrite: Annotated[bool, _flag("--overwrite", "Replace such files.", "", _LEGACY)] = False,
     debug: Debug = False,
@@ -146,26 +145,27 @@ def run(
         raise typer.BadParameter(f"--decimal must be . or , but is {decimal!r}.")
     if (columns or decimal) and not rows:
         raise typer.BadParameter("--columns and --decimal describe the file given to --rows.")
-    from tailrace._cli import calls
+    from tailrace._cli import calls, places
     from tailrace._cli.commands import run, run_rows
     from tailrace._cli.inputs import arguments
     from tailrace._cli.inputs import rows as row_files
     from tailrace._cli.outputs import writers
 
-    if output and output.suffix.lower() not in writers.WRITERS:
+    table, file, results = (None if p is None else places.place(p) for p in (rows, output, outdir))
+    if file and file.suffix.lower() not in writers.WRITERS:
         raise typer.BadParameter(f"--output must end in {' or '.join(writers.WRITERS)}.")
-    if rows and output and output.exists() and output.samefile(rows):
+    if table and file and places.is_same(file, table):
         raise typer.BadParameter("--output would replace the file given to --rows.")
     given = arguments.Arguments(inputs or [], files, expressions, examples)
     call = calls.load(
         _model(model, folder, tags), signature, fetches or [], given.names(columns or [])
     )
     arrays = given.arrays(call.inputs)
-    if rows:
-        source = row_files.RowFile(rows, arguments.columns(columns or [], call.inputs), decimal)
-        run_rows.run(call, arrays, source, batch_size, output)
+    if table:
+        source = row_files.RowFile(table, arguments.columns(columns or [], call.inputs), decimal)
+        run_rows.run(call, arrays, source, batch_size, file)
     else:
-        run.run(call, arrays, output, outdir, overwrite, is_legacy=bool(folder))
+        run.run(call, arrays, file, results, overwrite, is_legacy=bool(folder))
 
 
 @app.command()

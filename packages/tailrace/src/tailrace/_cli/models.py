@@ -76,7 +76,7 @@ class Model:
             prefix = os.path.splitext(self.path)[0]
             if gfile.exists(f"{prefix}.index") or (gfile.exists(prefix) and prefix != self.path):
                 return prefix
-            return formats.latest_checkpoint(os.path.dirname(self.path) or ".")
+            return formats.latest_checkpoint(formats.split_path(self.path)[0] or ".")
         return self.path if self.kind == "checkpoint" else None
 
     @property

@@ -12,20 +12,21 @@ import numpy as np
 from tailrace._cli.calls import Call
 from tailrace._cli.outputs import terminal, writers
 from tailrace._cli.outputs.results import Results, row_count, split, to_json
+from tailrace._cli.places import Place, replacing
 from tailrace_base.errors import AlreadyExistsError
 
 
 def run(
     call: Call,
     arrays: Mapping[str, np.ndarray],
-    output: Path | None,
-    outdir: Path | None,
+    output: Place | None,
+    outdir: Place | None,
     overwrite: bool,
     is_legacy: bool,
 ) -> None:
     """Call once. The results go to a file, or are printed as JSON or as saved_model_cli does."""
     if output:
-        with writers.replacing(output) as draft:
+        with replacing(output) as draft:
             _write(draft, output.suffix.lower(), call(arrays))
         return
     results = call(arrays)
@@ -51,7 +52,7 @@ def _write(path: Path, suffix: str, results: Results) -> None:
         writers.WRITERS[suffix](path, [results])
 
 
-def _save_each(results: Results, folder: Path, overwrite: bool) -> dict[str, Path]:
+def _save_each(results: Results, folder: Place, overwrite: bool) -> dict[str, Place]:
     """An .npy file for each output. Its name, which comes from the model, cannot leave `folder`."""
     paths = {name: folder / (re.sub(r"[^\w.-]", "_", name) + ".npy") for name in results}
     if len(set(paths.values())) < len(paths):
@@ -61,6 +62,6 @@ def _save_each(results: Results, folder: Path, overwrite: bool) -> dict[str, Pat
     folder.mkdir(parents=True, exist_ok=True)
     with contextlib.ExitStack() as drafts:
         for name, path in paths.items():
-            with drafts.enter_context(writers.replacing(path)).open("wb") as file:
+            with drafts.enter_context(replacing(path)).open("wb") as file:
                 np.save(file, writers.storable(name, results[name]))
     return paths

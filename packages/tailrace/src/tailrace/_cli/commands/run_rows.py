@@ -11,7 +11,6 @@ import itertools
 import math
 import sys
 from collections.abc import Generator, Iterable, Mapping
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -21,8 +20,10 @@ from tailrace._cli.inputs.arrays import fit, fits
 from tailrace._cli.inputs.rows import Row, RowFile
 from tailrace._cli.outputs import terminal, writers
 from tailrace._cli.outputs.results import Results, row_count, split, to_json
+from tailrace._cli.places import Place, replacing
 from tailrace._cli.ports import Port, located
 from tailrace_base.errors import InvalidArgumentError
+from tailrace_filesystems import gfile
 from tailrace_formats import Shape
 
 Arrays = Mapping[str, np.ndarray]
@@ -30,7 +31,7 @@ Sizes = tuple[int, ...]
 
 
 def run(
-    call: Call, constants: Arrays, source: RowFile, batch_size: int, output: Path | None
+    call: Call, constants: Arrays, source: RowFile, batch_size: int, output: Place | None
 ) -> None:
     """Run every row, with the same `constants`, and print or write a row of results for each."""
     ports = {name: port for name, port in call.inputs.items() if name not in constants}
@@ -39,10 +40,10 @@ def run(
     with source.open() as file:
         results = _results(call, constants, source, source.rows(file, ports), batch_size)
         if sys.stderr.isatty() and (output or not sys.stdout.isatty()) and file.seekable():
-            results = _with_progress(results, file, source.path.stat().st_size)
+            results = _with_progress(results, file, gfile.stat(str(source.path)).length)
         with contextlib.closing(results):
             if output:
-                with writers.replacing(output) as draft:
+                with replacing(output) as draft:
                     writers.WRITERS[output.suffix.lower()](draft, results)
             else:
                 for result in results:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import itertools
 import math
-import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
@@ -22,6 +21,7 @@ from tailrace_formats import (
     reachable_ops,
     schemas,
     shape_from_proto,
+    split_path,
 )
 from tailrace_graphs import supported_ops
 
@@ -134,7 +134,9 @@ def _graph(model: Model) -> dict[str, Any]:
 
 
 def _lacks_shards(prefix: str) -> bool:
-    folder, name = os.path.split(prefix)
+    folder, name = split_path(prefix)
+    if not gfile.isdir(folder or "."):  # A web server need not list its files.
+        return False
     shard = re.compile(rf"{re.escape(name)}\.data-\d+-of-(\d+)")
     counts = [int(m[1]) for m in map(shard.fullmatch, gfile.listdir(folder or ".")) if m]
     return gfile.exists(f"{prefix}.index") and len(counts) < min(counts, default=1)

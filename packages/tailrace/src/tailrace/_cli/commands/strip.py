@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from tailrace._cli.models import Model
 from tailrace_base.errors import AlreadyExistsError, InvalidArgumentError
 from tailrace_filesystems import durable, files_in, gfile, replacing_files
-from tailrace_formats import protos, strip_debug_ops
+from tailrace_formats import protos, split_path, strip_debug_ops
 
 _REWRITTEN = ("saved_model.pb", "saved_model.pbtxt", "fingerprint.pb")
 
@@ -24,7 +24,7 @@ def copy(model: Model, target: str) -> Mapping[str, int]:
     if model.kind == "graph_def":
         removed = strip_debug_ops(model.graph_def)
         data = protos.serialize(model.graph_def, as_text=target.lower().endswith(".pbtxt"))
-        gfile.makedirs(os.path.dirname(target))
+        gfile.makedirs(split_path(target)[0])
         durable.replace(target, [data])
         return removed
     counts = collections.Counter[str]()

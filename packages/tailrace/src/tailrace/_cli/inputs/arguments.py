@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable, Iterator, Sequence
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,10 +13,12 @@ from tailrace._cli.inputs import files
 from tailrace._cli.inputs.arrays import fit, parse_json, to_array
 from tailrace._cli.inputs.examples import serialize
 from tailrace._cli.inputs.expressions import evaluate
+from tailrace._cli.places import Place, Uri, place
 from tailrace._cli.ports import Port, Ports, located, resolve
 from tailrace_base.errors import InvalidArgumentError
+from tailrace_filesystems import gfile
 
-_NAME = re.compile(r"[\w./:-]+")
+_NAME = re.compile(r"(?!.*://)[\w./:-]+")
 _ITEM = re.compile(r"""(?:"(?:\\.|[^"\\])*+"|'(?:\\.|[^'\\])*+'|[^;])+""")  # Up to a bare ";".
 _KEYED_FILE = re.compile(r"(.*\.np[yz])\[(.*)\]", re.IGNORECASE)
 
@@ -32,15 +33,24 @@ def _split(text: str, ports: Ports) -> tuple[str, str]:
 
 def _array_file(text: str, port: Port) -> np.ndarray:
     keyed = _KEYED_FILE.fullmatch(text)
-    return files.read_numpy(Path(keyed[1]), keyed[2]) if keyed else files.read_numpy(Path(text))
+    return files.read_numpy(place(keyed[1]), keyed[2]) if keyed else files.read_numpy(place(text))
+
+
+def _is_file(path: Place, port: Port) -> bool:
+    """A web address is common as text, so for an input of strings it is not looked up."""
+    if not isinstance(path, Uri):
+        return os.path.exists(path) and not os.path.isdir(path)
+    if not port.is_text:
+        return True
+    is_store = not path.is_web and path.scheme in gfile.get_registered_schemes()
+    return is_store and path.exists() and not gfile.isdir(str(path))
 
 
 def _value(text: str, port: Port) -> Any:
     """JSON, or else a file, or else plain text."""
     if _KEYED_FILE.fullmatch(text):
         return _array_file(text, port)
-    path = Path(os.path.expanduser(text))
-    is_file = os.path.exists(path) and not os.path.isdir(path)
+    is_file = _is_file(path := place(os.path.expanduser(text)), port)
     if not port.is_text or text.startswith(("[", "{", '"')):
         try:
             return parse_json(text)

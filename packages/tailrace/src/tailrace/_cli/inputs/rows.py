@@ -6,11 +6,11 @@ import csv
 import functools
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 import numpy as np
 
+from tailrace._cli import places
 from tailrace._cli.inputs import columns, csv_records, files
 from tailrace._cli.inputs.arrays import parse_json, to_array
 from tailrace._cli.ports import Port, Ports, located, resolve
@@ -32,7 +32,7 @@ class Row(NamedTuple):
 class RowFile(NamedTuple):
     """A data set, with the user's choice of columns and of decimal mark."""
 
-    path: Path
+    path: places.Place
     chosen: Mapping[str, Sequence[str]] = {}
     decimal: str | None = None
 
@@ -72,7 +72,7 @@ class RowFile(NamedTuple):
             return array.reshape(*positions.shape, *array.shape[1:])
         value = values[int(positions)]
         if isinstance(value, str) and not port.is_text and files.is_readable(value):
-            return files.read(self.path.parent / value, port)
+            return files.read(places.place(value, self.path.parent), port)
         return to_array(value, port)
 
     def _lines(self, file: IO[str]) -> Iterator[str]:

@@ -1,13 +1,9 @@
-"""Writes rows of results to a file, one row in memory at a time.
-
-A file is built in a folder beside its destination and then renamed, so it is whole or absent.
-"""
+"""Writes rows of results to a local file, one row in memory at a time."""
 
 from __future__ import annotations
 
 import contextlib
 import csv
-import os
 import re
 import tempfile
 import zipfile
@@ -20,27 +16,10 @@ import numpy as np
 from tailrace._cli.outputs.results import Result, Results, standard, to_json
 from tailrace._cli.outputs.terminal import json_line
 from tailrace._cli.ports import shape_text
-from tailrace_base.errors import InvalidArgumentError, NotFoundError
+from tailrace_base.errors import InvalidArgumentError
 
 _FORMULA = re.compile(r"[\t\r\n]|\s*[-=+@\uff0d\uff1d\uff0b\uff20]")
 _USE_JSONL = "Write a .jsonl file instead."
-
-
-@contextlib.contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """A place to write, which becomes `path` if the block ends well."""
-    path = path.resolve()
-    if not path.parent.is_dir():
-        raise NotFoundError(f"Cannot write {path.name}: there is no folder {path.parent}.")
-    if path.exists() and not path.is_file():
-        raise InvalidArgumentError(f"Cannot write {path}: it is there already, and is not a file.")
-    with tempfile.TemporaryDirectory(prefix=".tailrace-", dir=path.parent) as folder:
-        yield (draft := Path(folder, path.name))
-        with draft.open("rb+") as file:
-            os.fsync(file.fileno())
-        if path.exists():
-            draft.chmod(path.stat().st_mode)
-        draft.replace(path)
 
 
 def write_jsonl(path: Path, rows: Iterable[Results]) -> None:
