@@ -114,7 +114,7 @@ def test_wrong_usage(tailrace, command):
         ("show picture.png", "picture.png"),
         ("show tf1 --tags gpu", "Give --tags 'serve' or 'gpu,train'"),
         ("run tf1 -s other", "one of: examples, python, serving_default, sparse"),
-        ("run tf1 -s python -i [1,2]", "no kernel for: PyFunc"),
+        ("run tf1 -s python -i [1,2]", "A file cannot hold that code"),
         ("run checkpoint -i [1,2]", "--fetch. Likely outputs: y:0"),
         ("run frozen.pb --fetch produkt", "Is 'product' meant?"),
     ],

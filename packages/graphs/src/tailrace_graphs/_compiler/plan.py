@@ -25,8 +25,8 @@ _PATIENCE, _COST_OF_A_CHANGE = 32, 4
 
 
 def supported_ops() -> frozenset[str]:
-    """The name of every op that tailrace can run in a graph."""
-    return STRUCTURAL_OPS.union(kernels())
+    """The name of every op that tailrace can run from a file, which holds no Python functions."""
+    return STRUCTURAL_OPS.union(kernels()) - {"EagerPyFunc", "PyFunc", "PyFuncStateless"}
 
 
 class MissingKernels(NotFoundError):
