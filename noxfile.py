@@ -21,6 +21,7 @@ nox.options.sessions = ["tests", "lint", "types"]
 nox.options.reuse_venv = "yes"
 
 TENSORFLOW = "tensorflow-cpu==2.21.0"
+PYTORCH = "torch==2.13.0"
 MODEL_MAKERS = ["keras==3.16.0", "transformers==4.49.0", "pillow"]
 LARGE_MODELS = Path(os.environ.get("TAILRACE_LARGE_MODELS", steps.ROOT / ".nox/large-models"))
 
@@ -86,6 +87,13 @@ def oracle(session: nox.Session) -> None:
         session.env.update(TF_ENABLE_ONEDNN_OPTS="0")
         run(session, [command("python", "tools/record_answers.py")])
         run(session, steps.tests([*suites, *session.posargs]))
+
+
+@nox.session
+def dlpack(session: nox.Session) -> None:
+    """Exchange tensors with PyTorch, on the CPU."""
+    session.install(PYTORCH, *steps.INSTALL)
+    run(session, [command("pytest", "-q", "packages/dlpack/tests/pytorch", *session.posargs)])
 
 
 def tensorflow_python(session: nox.Session) -> Path:

@@ -29,6 +29,7 @@ SOURCES = {
     "dtypes.experimental": ["tailrace_formats.dtypes"],
     "errors": ["tailrace_base.errors"],
     "experimental": ["tailrace_filesystems"],
+    "experimental.dlpack": ["tailrace_dlpack"],
     "io.gfile": ["tailrace_filesystems.gfile"],
     "test": ["tailrace_gradients.test"],
     "train": ["tailrace_formats", "tailrace_formats.protos", "tailrace_graphs"],

@@ -6,6 +6,7 @@ Tensors are immutable: memory that a user can write is copied on the way in and 
 from __future__ import annotations
 
 import bisect
+import functools
 import importlib
 import operator
 from collections.abc import Callable, Iterator
@@ -102,6 +103,14 @@ class Reference:
         return f"<Reference wrapping {self._value!r}>"
 
 
+@functools.cache
+def _hook(name: str) -> Any:
+    """What a higher package supplies under this name, or None if it is not installed."""
+    from importlib.metadata import entry_points
+
+    return next((point.load() for point in entry_points(group="tailrace.hooks", name=name)), None)
+
+
 class Operand(TensorLike):
     """A tensor or a variable: what has Python's operators, which `_core/operators.py` installs."""
 
@@ -132,6 +141,16 @@ class Operand(TensorLike):
     def get_shape(self: Any) -> TensorShape:
         """The same as `shape`."""
         return self.shape
+
+    def __dlpack__(self, **options: Any) -> Any:
+        """A DLPack capsule: of this memory with tailrace-dlpack, and otherwise of a host copy."""
+        if dlpack := _hook("dlpack"):
+            return dlpack.capsule_of(self, **options)
+        return self.__array__().__dlpack__(**options)
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        dlpack = _hook("dlpack")
+        return dlpack.device_of(self) if dlpack else (1, 0)  # The CPU's number, and its index.
 
     if TYPE_CHECKING:
 
@@ -193,13 +212,6 @@ class Tensor(Operand):
         return value.copy() if value.ndim else value[()]
 
     backing_device = Operand.device
-
-    def __dlpack__(self, **options: Any) -> Any:
-        """A copy in host memory, since whoever takes it may write to it."""
-        return self.__array__().__dlpack__(**options)
-
-    def __dlpack_device__(self) -> tuple[int, int]:
-        return 1, 0  # DLPack's number for the CPU, and its index.
 
     def __len__(self) -> int:
         if not self.ndim:
