@@ -125,6 +125,9 @@ def _through_jax(producer: Any) -> Tensor:
     try:
         with jax.enable_x64(True):
             array = jax.dlpack.from_dlpack(producer)
+            # JAX keeps a transposed layout, which a program compiled for the shape would refuse.
+            if array.format.layout.major_to_minor != tuple(range(array.ndim)):
+                array = array.ravel().reshape(array.shape)
     except (BufferError, RuntimeError, TypeError, ValueError) as error:
         device = tuple(map(int, producer.__dlpack_device__()))
         raise InvalidArgumentError(
