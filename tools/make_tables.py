@@ -17,7 +17,7 @@ PROTOS = """
     core.example.example core.framework.summary core.framework.variable core.protobuf.config
     core.protobuf.fingerprint core.protobuf.saved_model core.protobuf.tensor_bundle
     core.protobuf.trackable_object_graph core.util.saved_tensor_slice
-    python.training.checkpoint_state
+    python.training.checkpoint_state core.framework.api_def core.framework.kernel_def
 """.split()  # noqa: SIM905
 Field = descriptor_pb2.FieldDescriptorProto
 

@@ -4,6 +4,7 @@ python tools/benchmarks/files.py PYTHON_WITH_TENSORFLOW
 """
 
 import argparse
+import functools
 import importlib
 import os
 import random
@@ -11,7 +12,9 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import threading
 import time
+import urllib.request
 import zlib
 from pathlib import Path
 
@@ -86,6 +89,26 @@ def there_and_back(path, size):
     print(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0])
 
 
+def serve_ranges_from_a_copy(proxy):
+    """The stand-ins read a whole object to serve any range of it and so crawl on a large one."""
+    lock = threading.Lock()
+    whole = functools.cache(lambda path: urllib.request.urlopen(proxy.url + path).read())
+
+    class Handler(proxy.RequestHandlerClass):
+        def do_GET(self):
+            if "Range" not in self.headers:
+                return self.forward()
+            first, last = map(int, self.headers["Range"].removeprefix("bytes=").split("-"))
+            with lock:
+                data = whole(self.path)[first : last + 1]
+            self.send_response_only(206)
+            self.send_header("Content-Length", len(data))
+            self.end_headers()
+            self.wfile.write(data)
+
+    proxy.RequestHandlerClass = Handler
+
+
 def measure_store(scheme, size):
     sys.path.insert(0, str(Path(__file__).parents[2] / "packages/filesystems/tests"))
     import stores
@@ -99,7 +122,11 @@ def measure_store(scheme, size):
             assert process.wait() == 0
         blocks, others = len(proxy.ranges()), len(proxy.requests) - len(proxy.ranges())
         print(f"{scheme}: 10,000 reads within 8 blocks: {blocks} fetches, {others} other requests")
-        with child(sys.executable, "there_and_back", path, size) as process:
+        serve_ranges_from_a_copy(proxy)
+        patience = {"FSSPEC_S3": '{"config_kwargs": {"read_timeout": 600}}'}  # moto joins slowly.
+        with child(
+            sys.executable, "there_and_back", path, size, env=os.environ | patience
+        ) as process:
             peak = int(process.stdout.read()) * 1024 / 1e6
         print(f"{scheme}: {size:,} MiB up and down: a peak of {peak:.0f} MB", flush=True)
 

@@ -13,11 +13,11 @@ from tailrace_formats import DType, schemas
 from tailrace_graphs._compiler import passes
 from tailrace_graphs._compiler.builder import Builder, Edge
 from tailrace_graphs._compiler.execution import Program, Setting, steps_of
-from tailrace_graphs._compiler.ir import Missing, Value
+from tailrace_graphs._compiler.ir import Apply, Missing, Value
 from tailrace_graphs._compiler.lowering import STRUCTURAL_OPS, Scope, inline
 from tailrace_graphs._compiler.partition import find_concrete, mark_host_control_flow
 from tailrace_graphs._compiler.source import CONTROL, Body, Library, Port
-from tailrace_tensors.extend import Cell, Resources, compile_mode, kernels
+from tailrace_tensors.extend import Cell, Effect, Resources, compile_mode, kernels
 
 _Lower = Callable[[], tuple[Builder, list[Value]]]  # Writes the nodes, and gives the parameters.
 # What is computed ahead from variables is given up if they change more often than once in 4 calls.
@@ -48,7 +48,8 @@ def _refuse(name: str, ops: set[str]) -> MissingKernels:
 class Plan:
     """Call it with a value for each parameter. Any number of threads may do so at once.
 
-    A plan that is run only `once`, such as a restore, is never compiled.
+    A plan that is run only `once`, such as a restore, is never compiled. One that `writes` to
+    a variable, a table or a queue may keep its arguments.
     """
 
     def __init__(self, name: str, lower: _Lower, once: bool, hoists: bool = True) -> None:
@@ -58,6 +59,8 @@ class Plan:
         passes.prune(block)
         if missing := {node.op_name for node in block.walk() if isinstance(node, Missing)}:
             raise _refuse(name, missing)
+        applied = (node.op for node in block.walk() if isinstance(node, Apply))
+        self.writes = any(op.kernel.effect is Effect.WRITES for op in applied)
         with np.errstate(all="ignore"):
             prologue = passes.hoist(block, hoists)
             passes.multiply_by_reciprocals(builder)

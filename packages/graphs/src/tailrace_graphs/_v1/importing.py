@@ -37,7 +37,7 @@ def _as_symbolic(graph: Graph, value: Any) -> Any:
     return graph.as_graph_element(value) if is_variable else graph.capture(value)
 
 
-def _merge(
+def merge_graph_def(
     graph: Graph, graph_def: Any, scope: str, input_map: Mapping[str, Any]
 ) -> dict[str, str]:
     """Move the nodes of a `GraphDef` that we own into `graph`. Returns the name that each got."""
@@ -106,7 +106,7 @@ def import_graph_def(
     `input_map` puts other tensors in place of named ones. Returns what `return_elements` names.
     """
     graph, scope = get_default_graph(), "import" if name is None else name
-    names = _merge(graph, _copy(protos.GraphDef, graph_def), scope, input_map or {})
+    names = merge_graph_def(graph, _copy(protos.GraphDef, graph_def), scope, input_map or {})
     return None if return_elements is None else [_element(graph, names, n) for n in return_elements]
 
 
@@ -133,7 +133,7 @@ def add_meta_graph(
     graph: Graph, meta_graph: Any, scope: str = "", input_map: Mapping[str, Any] | None = None
 ) -> tuple[Saver | None, dict[str, str]]:
     """Move a `MetaGraphDef` that we own into `graph`. Returns its saver, and its nodes' names."""
-    names = _merge(graph, meta_graph.graph_def, scope, input_map or {})
+    names = merge_graph_def(graph, meta_graph.graph_def, scope, input_map or {})
     variables: dict[str, GraphVariable] = {}
     for key, collection in meta_graph.collection_def.items():
         kind = collection.WhichOneof("kind")

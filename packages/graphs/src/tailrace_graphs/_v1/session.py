@@ -16,6 +16,7 @@ from tailrace_formats import dtypes, schemas
 from tailrace_graphs._building.graph import Graph, defaults, get_default_graph
 from tailrace_graphs._building.operations import Operation, SymbolicTensor
 from tailrace_graphs._compiler.plan import Plan
+from tailrace_graphs._compiler.source import CONTROL, Port
 from tailrace_tensors import IndexedSlices, SparseTensor, TensorShape, convert_to_tensor, nest
 from tailrace_tensors.extend import Op, Resources, kernels, sharing_checkpoints, unwrap
 
@@ -180,6 +181,7 @@ def plan_of(
     elements: Sequence[Any],
     once: bool = False,
     name: str = "",
+    done: Sequence[Operation] = (),
 ) -> Plan:
     """The plan that takes `feeds`, runs the operations in `elements` and gives its tensors."""
     return Plan.of_graph(
@@ -191,5 +193,6 @@ def plan_of(
         [element._port for element in elements if type(element) is SymbolicTensor],
         [element.name for element in elements if type(element) is not SymbolicTensor],
         once=once,
-        bound=[(own._port, own._dtype, unwrap(x)) for x, own in graph.captures.values()],
+        bound=[(own._port, own._dtype, unwrap(x)) for x, own in graph.captures.values()]
+        + [(Port(op.name, CONTROL), dtypes.bool, np.array(True)) for op in done],
     )

@@ -1,0 +1,1 @@
+"""The crossing between C and Python: memory, handles, and the conversion of arguments."""
