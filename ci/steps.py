@@ -103,6 +103,14 @@ def some_ops(arguments: Sequence[str]) -> list[Command]:
     return ops(["--family", "array", "parsing", "ragged", "sparse", "strings", "--min", "1"])
 
 
+def c_api(arguments: Sequence[str]) -> list[Command]:
+    """Score the C clients, all of which have to pass."""
+    top = ROOT / ".venv/share/tailrace"
+    places = ("--include", top / "include", "--lib", top / "lib")
+    return [scorer("score_c_api.py", *places, "--min", "1", *arguments)]
+
+
 STEPS: dict[str, Callable[[Sequence[str]], list[Command]]] = {
-    step.__name__: step for step in (example, train, tests, lint, types, models, ops, some_ops)
+    step.__name__: step
+    for step in (example, train, tests, lint, types, models, ops, some_ops, c_api)
 }

@@ -18,7 +18,7 @@
 
 #include "bridge.h"
 
-/* Python fills in one of these. */
+/* Starting ends with one of these filled in. */
 static void (*dispatch)(int, const Word*, void*, TF_Status*);
 static char failure[2 * PATH_MAX + 256];
 
@@ -114,10 +114,16 @@ __attribute__((constructor)) static void find_library(void) {
   if (!dladdr((void*)find_library, &found) || !realpath(found.dli_fname, library)) *library = 0;
 }
 
+/* A host's LeakSanitizer cannot see into Python's arenas, and would report all that they lead to. */
+void __lsan_disable(void) __attribute__((weak, visibility("default")));
+void __lsan_enable(void) __attribute__((weak, visibility("default")));
+
 void tailrace_call(int index, const Word* arguments, void* result, TF_Status* status) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
+  if (__lsan_disable) __lsan_disable();
   pthread_once(&once, connect_to_python);
   if (status) TF_SetStatus(status, dispatch ? TF_OK : TF_FAILED_PRECONDITION, failure);
   if (dispatch) dispatch(index, arguments, result, status);
   else if (!status) fprintf(stderr, "%s\n", failure);
+  if (__lsan_enable) __lsan_enable();
 }

@@ -207,6 +207,26 @@ def strip(
     terminal.plain(strip.lines(strip.copy(_model(source, None, None), target), target))
 
 
+@app.command("c-api")
+def c_api(
+    cflags: Annotated[bool, _flag("--cflags", "Print the compiler's flags.")] = False,
+    libs: Annotated[bool, _flag("--libs", "Print the linker's flags.")] = False,
+    libdir: Annotated[bool, _flag("--libdir", "Print the folder of libtensorflow.")] = False,
+    debug: Debug = False,
+) -> None:
+    """Tell how to build a program on tailrace's libtensorflow."""
+    if not (cflags or libs or libdir):
+        raise typer.BadParameter("give --cflags, --libs or --libdir.")
+    try:
+        import tailrace_c
+    except ModuleNotFoundError:
+        raise OSError("libtensorflow is in tailrace-c-api-shim, which is not installed.") from None
+    folder = tailrace_c.library_dir()
+    words = [f"-I{tailrace_c.include_dir()}"] * cflags
+    words += [f"-L{folder}", f"-Wl,-rpath,{folder}", "-ltensorflow"] * libs
+    print(*words, *[folder] * libdir)
+
+
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command and exit: with 0 for success, 1 for a failure and 2 for wrong usage."""
     words = list(sys.argv[1:] if arguments is None else arguments)
