@@ -77,7 +77,8 @@ class _Forwarder(http.server.BaseHTTPRequestHandler):
             "Content-Length", headers.get("Content-Length", 0) if is_head else len(data)
         )
         self.end_headers()
-        self.wfile.write(data)
+        self.close_connection = fault == "cut"
+        self.wfile.write(data[: len(data) // 2] if fault == "cut" else data)
 
     do_GET = do_HEAD = do_PUT = do_POST = do_DELETE = forward
 
@@ -86,9 +87,8 @@ class _Forwarder(http.server.BaseHTTPRequestHandler):
 
 
 class Proxy(http.server.ThreadingHTTPServer):
-    """`fault(count, method, path)` may give a status to answer with, or "lose" for no answer.
-
-    A request whose answer is lost has been carried out.
+    """`fault(count, method, path)` may give a status to answer with, "lose" for no answer, or "cut"
+    for half of one. A request whose answer is lost or cut has been carried out.
     """
 
     request_queue_size = 64

@@ -118,3 +118,13 @@ def test_a_full_disk():
     (file := gfile.GFile("/dev/full", "w")).write("x")
     with pytest.raises(errors.ResourceExhaustedError, match="/dev/full"):
         file.close()
+
+
+def test_a_slash_at_the_end(tmp_path):
+    (tmp_path / "folder").mkdir()
+    (file := tmp_path / "folder/file").touch()
+    (tmp_path / "link").symlink_to("folder")
+    gfile.rmtree(f"{tmp_path}/link/")
+    with pytest.raises(errors.FailedPreconditionError):
+        gfile.copy(file, f"{tmp_path}/absent/")
+    assert file.exists() and os.listdir(tmp_path) == ["folder"]

@@ -1,10 +1,13 @@
 """The same contract on the local disk and through fsspec. The error classes are TensorFlow's."""
 
 import os
+import sys
+import zipfile
 
 import fsspec
 import pytest
 
+import stores  # noqa: F401
 from tailrace_base import errors
 from tailrace_filesystems import gfile, open_binary, read_bytes, write_bytes
 
@@ -141,3 +144,47 @@ def test_a_file_is_replaced_only_on_request(root, function):
     assert read_bytes(f"{root}/b.txt") == b"0123456789"
     function(f"{root}/a.txt", f"{root}/b.txt", overwrite=True)
     assert read_bytes(f"{root}/b.txt") == b"new"
+
+
+@pytest.mark.parametrize("scheme", ["", "ram://", "local://"])
+def test_another_way_to_write_a_path_loses_nothing(scheme, tmp_path):
+    gfile.makedirs(folder := f"{scheme}{tmp_path}/folder")
+    write_bytes(f"{folder}/file", b"data")
+    for function in (gfile.copy, gfile.rename):
+        function(f"{folder}/file", f"{folder}//file", overwrite=True)
+    with pytest.raises(errors.InvalidArgumentError):
+        gfile.rename(folder, f"{scheme}{tmp_path}//folder/inner")
+    assert read_bytes(f"{folder}/file") == b"data"
+
+
+def test_a_directory_is_not_written_over(root):
+    with pytest.raises(errors.FailedPreconditionError):
+        write_bytes(f"{root}/sub", b"")
+
+
+def test_an_escaped_mark_does_not_negate(root):
+    assert gfile.glob(f"{root}/[\\!a].txt") == [f"{root}/a.txt"]
+
+
+def test_a_change_through_fsspec_is_seen_at_once(tmp_path):
+    for data in (b"", b"one", b"another"):
+        fsspec.filesystem("memory").pipe_file(path := f"memory://{tmp_path}", data)
+        assert read_bytes(path) == data
+
+
+def test_a_class_that_is_registered_with_fsspec_serves_its_scheme(monkeypatch):
+    class Fake(fsspec.get_filesystem_class("memory")):
+        @classmethod
+        def _strip_protocol(cls, path):
+            return super()._strip_protocol(path.removeprefix("s3a://"))
+
+    monkeypatch.setitem(sys.modules["fsspec.registry"]._registry, "s3a", Fake)
+    write_bytes("s3a://fake/file", b"data")
+    assert read_bytes("memory://fake/file") == b"data"
+
+
+def test_a_file_in_an_archive(tmp_path):
+    with zipfile.ZipFile(tmp_path / "a.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("folder/file", b"data")
+    assert read_bytes(f"zip://folder/file::{tmp_path}/a.zip") == b"data"
+    assert gfile.listdir(f"zip://folder::{tmp_path}/a.zip") == ["file"]

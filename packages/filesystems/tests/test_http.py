@@ -58,6 +58,19 @@ def test_reading(site):
         assert file.read(10) == DATA[200_000:200_010]
 
 
+def test_opening_again_downloads_nothing_again(site, tmp_path):
+    def piece():
+        with open_binary(f"{site.url}/folder/a file") as file:
+            return file.read(10)
+
+    assert piece() == DATA[:10]
+    site.reset()
+    assert [piece(), piece()] == [DATA[:10]] * 2
+    assert len(site.ranges()) == len(site.requests)
+    (tmp_path / "folder/a file").write_bytes(b"changed")
+    assert gfile.stat(f"{site.url}/folder/a file").length == 7 and piece() == b"changed"
+
+
 def test_looking(site):
     assert gfile.isdir(f"{site.url}/folder") and not gfile.exists(f"{site.url}/missing")
     assert gfile.glob(f"{site.url}/*/a*") == [f"{site.url}/folder/a file"]
@@ -76,3 +89,9 @@ def test_passing_failures_are_repeated_and_lasting_ones_raised(site, monkeypatch
         site.fault = lambda *request, status=status: status
         with pytest.raises(error, match="empty"):
             gfile.exists(f"{site.url}/empty")
+
+
+def test_a_body_that_is_cut_short_is_fetched_again(site, monkeypatch):
+    monkeypatch.setattr(backend, "_WAITS", (0, 0))
+    site.fault = lambda count, *request: "cut" if count == 2 else None
+    assert read_bytes(f"{site.url}/folder/a file") == DATA

@@ -1,6 +1,7 @@
 """What S3 and GCS do beyond the contract: how many requests they make, and when those fail."""
 
 import concurrent.futures
+import itertools
 import logging
 import os
 import random
@@ -11,7 +12,7 @@ import pytest
 
 import stores
 from tailrace_base import errors
-from tailrace_filesystems import gfile, open_binary, read_bytes, write_bytes
+from tailrace_filesystems import files_in, gfile, open_binary, read_bytes, write_bytes
 from tailrace_filesystems._registry import locate
 from tailrace_filesystems._remote import caches, objects, reading
 
@@ -213,3 +214,105 @@ def test_a_refusal_is_not_taken_for_absence(bucket):
     for function in (gfile.exists, gfile.listdir, lambda path: gfile.glob(f"{path}/*")):
         with pytest.raises(errors.PermissionDeniedError):
             function(bucket.root)
+
+
+def once(fault, is_meant):
+    left = [fault]
+    return lambda count, method, path: left.pop() if left and is_meant(method, path) else None
+
+
+def test_a_body_that_is_cut_short_is_fetched_again(bucket, stored):
+    with open_binary(stored) as file:
+        bucket.proxy.fault = once("cut", lambda method, path: method == "GET")
+        assert file.read() == DATA
+    assert len(bucket.proxy.ranges()) == 2
+
+
+@pytest.mark.parametrize("part", [1, 2])
+def test_a_part_whose_answer_is_lost(start_store, monkeypatch, part):
+    proxy, path = start_store("gs"), f"gs://{stores.BUCKET}/{os.urandom(4).hex()}"
+    monkeypatch.setattr(f"{type(locate(path)[0]).__module__}._PART", 4 * MIB)
+    parts = itertools.count(1)
+    monkeypatch.setattr(
+        proxy, "fault", once("lose", lambda m, _: m == "PUT" and next(parts) == part)
+    )
+    write_bytes(path, DATA * 2)
+    assert read_bytes(path) == DATA * 2
+
+
+def test_composing_again_after_a_failure_adds_nothing_twice(start_store, monkeypatch):
+    start_store("gs").reset()
+    monkeypatch.setenv("GCS_APPEND_MODE", "compose")
+    write_bytes(path := f"gs://{stores.BUCKET}/{os.urandom(4).hex()}", b"old ")
+    append = (filesystem := locate(path)[0]).append
+
+    def unanswered(*arguments):
+        append(*arguments)
+        raise ConnectionError
+
+    with gfile.GFile(path, "a") as file:
+        file.write("one ")
+        with monkeypatch.context() as patch, pytest.raises(errors.UnavailableError):
+            patch.setattr(filesystem, "append", unanswered)
+            file.flush()
+        file.write("two")
+        file.flush()
+        assert file.tell() == 11
+    assert read_bytes(path) == b"old one two"
+
+
+@pytest.mark.parametrize("cache", [0, 8])
+def test_a_read_does_not_mix_two_versions(stored, settings, monkeypatch, cache):
+    settings(READ_CACHE_BLOCK_SIZE_MB=1, READ_CACHE_MAX_SIZE_MB=cache, STAT_CACHE_MAX_AGE=600)
+    monkeypatch.setattr(reading, "PIECE", MIB)
+    fetch, counts = (filesystem := locate(stored)[0]).fetch, itertools.count()
+
+    def interrupted(*arguments):
+        if next(counts) == 1:
+            behind_our_back(stored, DATA[::-1])
+        return fetch(*arguments)
+
+    monkeypatch.setattr(filesystem, "_concurrency", 1)
+    monkeypatch.setattr(filesystem, "fetch", interrupted)
+    is_new = read_bytes(stored) == DATA[::-1]
+    assert is_new
+
+
+def test_a_write_during_a_flush_is_kept(bucket, monkeypatch):
+    file = gfile.GFile(path := f"{bucket.root}/log", "w")
+    upload, other = locate(path)[0].upload, threading.Thread(target=file.write, args=["two"])
+
+    def overtaken(*arguments):
+        upload(*arguments)
+        other.start()
+        other.join(0.1)
+
+    file.write("one ")
+    with monkeypatch.context() as patch:
+        patch.setattr(locate(path)[0], "upload", overtaken)
+        file.flush()
+    other.join()
+    file.close()
+    assert read_bytes(path) == b"one two"
+
+
+def test_threads_that_write_first_at_once_share_a_file(bucket):
+    with (
+        gfile.GFile(path := f"{bucket.root}/log", "w") as file,
+        concurrent.futures.ThreadPoolExecutor(4) as pool,
+    ):
+        list(pool.map(file.write, "abcd"))
+    assert sorted(read_bytes(path)) == list(b"abcd")
+
+
+def test_a_name_that_is_not_utf8(bucket):
+    with pytest.raises(errors.InvalidArgumentError, match="not UTF-8"):
+        write_bytes(bucket.root.encode() + b"/\xff", b"")
+
+
+def test_listing_the_files_within_takes_a_request_a_directory(bucket):
+    for name in ("a", "b", "c/d"):
+        write_bytes(f"{bucket.root}/{name}", b"")
+    bucket.proxy.reset()
+    assert files_in(bucket.root) == ["c/d", "a", "b"]
+    assert len(bucket.proxy.requests) == 2

@@ -40,7 +40,7 @@ class _Translated(io.RawIOBase):
         """In one read of the whole length, which a store can split among parallel requests."""
         here = self.tell()
         size = max(self.seek(0, os.SEEK_END) - self.seek(here), _BUFFER)
-        buffered = io.BufferedReader(self)  # Only it can read straight into a `bytes`.
+        buffered = io.BufferedReader(self, 1)  # Only it can read straight into a `bytes`.
         try:
             return b"".join(iter(lambda: buffered.read(size), b""))
         finally:
@@ -75,17 +75,20 @@ def sync(writer: Any) -> None:
     getattr(writer, "sync", writer.flush)()
 
 
-def write_chunks(path: Path, chunks: Iterable[Any], durably: bool = False) -> None:
-    """Make some buffers the whole of a file. If that fails, a store keeps its old object."""
-    with located(path) as (filesystem, name):
+def write_chunks(path: Path, chunks: Iterable[Any], draft_of: Path | None = None) -> None:
+    """Make some buffers the whole of a file. If that fails, a store keeps its old object.
+
+    A draft is flushed to the disk, and its errors name the file that it is to become.
+    """
+    with (failures := translating(os.fsdecode(draft_of or path))):
+        filesystem, name = locate(path)
         writer = filesystem.open_writer(name, False)
-    failures = translating(name)
     with given_up_on_error(writer):
         for chunk in chunks:  # Outside `failures`, which would translate the caller's errors.
             with failures:
                 writer.write(chunk)
         with failures:
-            if durably:
+            if draft_of:
                 sync(writer)
             writer.close()
 
@@ -99,9 +102,9 @@ def map_over(filesystem: FileSystem, function: Callable[[Any], _T], items: Any) 
     """`function` of each item, on as many threads as `filesystem` gains from."""
     if min(filesystem._concurrency, len(items := list(items))) < 2:
         return list(map(function, items))
-    from concurrent.futures import ThreadPoolExecutor
+    from tailrace_filesystems._threads import Pool
 
-    with ThreadPoolExecutor(filesystem._concurrency, "tailrace-files") as pool:
+    with Pool(filesystem._concurrency, "tailrace-files") as pool:
         return list(pool.map(function, items))
 
 

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import codecs
 import os
+import threading
 import weakref
 from typing import Any, Self
 
@@ -28,7 +29,12 @@ _log = get_logger(__name__)
 _MODES = ("r", "w", "a", "r+", "w+", "a+")
 
 
-def _close_abandoned(writer: Any, name: str) -> None:
+def _close_abandoned(writer: Any, name: str, process: int) -> None:
+    if process != os.getpid():  # In a fork, the file is still the parent's to finish.
+        return
+    if threading.current_thread().name == "fsspecIO":  # An upload would wait for this very thread.
+        arguments = writer, name, process
+        return threading.Thread(target=_close_abandoned, args=arguments, daemon=False).start()
     try:
         with translating(name):
             writer.close()
@@ -77,13 +83,17 @@ class GFile:
     def _open_writer(self) -> Any:
         if "r" in self._mode and "+" not in self._mode:
             raise PermissionDeniedError(f"{self._path} has mode {self._mode!r}, not for writing.")
-        if self._has_written and "a" not in self._mode:
-            raise FailedPreconditionError(f"{self._path} is closed. Open it again to write more.")
-        with located(self._name) as (filesystem, name):
-            self._writer = filesystem.open_writer(name, "a" in self._mode)
-        self._abandoned = weakref.finalize(self, _close_abandoned, self._writer, name)
-        self._has_written = True
-        return self._writer
+        # The lock is made this late so that a file that is not open yet can be pickled.
+        with vars(self).setdefault("_opening", threading.Lock()), located(self._name) as place:
+            if self._writer:
+                return self._writer
+            filesystem, name = place
+            if self._has_written and "a" not in self._mode:
+                raise FailedPreconditionError(f"{name} is closed. Open it again to write more.")
+            writer = filesystem.open_writer(name, "a" in self._mode)
+            self._abandoned = weakref.finalize(self, _close_abandoned, writer, name, os.getpid())
+            self._writer, self._has_written = writer, True
+            return writer
 
     def size(self) -> int:
         """The length of the file, without any writes that have not been flushed."""

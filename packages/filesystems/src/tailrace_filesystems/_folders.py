@@ -21,12 +21,14 @@ _DRAFT = re.compile(r"\.[0-9a-f]{16}\.draft")
 
 def files_in(folder: Path) -> list[str]:
     """The path of each file within a folder, the deepest first. Drafts are left out."""
+    with gfile._directory(folder) as (filesystem, top):
+        entries = sorted(filesystem._entries(top))
     nested, own = [], []
-    for name in sorted(gfile.listdir(folder)):
-        if not gfile.isdir(path := gfile.join(folder, name)):
+    for name, is_directory in entries:
+        if not is_directory:
             own.append(name)
         elif not _DRAFT.fullmatch(name):
-            nested += [f"{name}/{inner}" for inner in files_in(path)]
+            nested += [f"{name}/{inner}" for inner in files_in(gfile.join(folder, name))]
     return nested + own
 
 

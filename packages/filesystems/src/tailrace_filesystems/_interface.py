@@ -73,7 +73,7 @@ class FileSystem(abc.ABC):
         while (found := self._find(path)) is None:
             missing.append(path)
             path = path.rstrip("/").rpartition("/")[0]
-            if path.endswith(":/"):
+            if not path.partition("://")[2].strip("/"):
                 break
         if found and not found.is_directory:
             raise FailedPreconditionError(f"{path} is not a directory.")
@@ -117,10 +117,20 @@ class FileSystem(abc.ABC):
 
     def _require_room(self, source: str, target: str) -> None:
         """Check that a directory can move to `target`."""
-        if target.startswith(posixpath.join(source, "")):
+        if self._plain(target).startswith(posixpath.join(self._plain(source), "")):
             raise ValueError(f"a directory cannot move into itself, as {target} is")
         if (found := self._find(target)) and (not found.is_directory or any(self.listdir(target))):
             raise FailedPreconditionError(f"{target} exists, and is not an empty directory.")
+
+    def _plain(self, path: str) -> str:
+        """A path without what may be only another way to write it, such as "//" and "/./"."""
+        return posixpath.normpath(f"/{path.partition('://')[2].lstrip('/')}")
+
+    def _is_same(self, source: str, target: str) -> bool:
+        """Whether two paths lead to one thing, which a copy from one to the other could empty."""
+        return self._plain(source) == self._plain(target) and self.stat(source) == self._find(
+            target
+        )
 
     def _find(self, path: str) -> FileStatistics | None:
         try:

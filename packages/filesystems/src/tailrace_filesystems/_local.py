@@ -45,13 +45,14 @@ class Local(FileSystem):
         """A link is removed, and never followed."""
         import shutil
 
-        os.remove(path) if os.path.islink(path) else shutil.rmtree(path)
+        os.remove(link) if os.path.islink(link := path.rstrip("/")) else shutil.rmtree(path)
 
     def copy(self, source: str, target: str) -> None:
         """The copy keeps the file's permissions, and appears whole or not at all."""
         import shutil
 
-        if os.path.exists(target) and not os.path.isfile(target):  # Such as /dev/stdout.
+        is_special = os.path.exists(target) and not os.path.isfile(target)  # As /dev/stdout is.
+        if is_special or target.endswith("/") or not os.path.isfile(source):
             return super().copy(source, target)
         target = os.path.realpath(target)
         draft = os.path.join(os.path.dirname(target), f"copy.{os.urandom(8).hex()}.draft")
@@ -61,6 +62,9 @@ class Local(FileSystem):
         finally:
             with contextlib.suppress(OSError):
                 os.remove(draft)
+
+    def _is_same(self, source: str, target: str) -> bool:
+        return source == target  # Under two names, it comes to no harm.
 
     def _entries(self, path: str) -> list[tuple[str, bool]]:
         with os.scandir(path) as entries:

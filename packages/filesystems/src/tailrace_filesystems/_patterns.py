@@ -23,7 +23,8 @@ def _for_fnmatch(token: re.Match[str]) -> str:
     parts = re.findall(r"\\.|.", members, re.DOTALL)
     first, last = "]" * any(p[-1] == "]" for p in parts), "-" * ("\\-" in parts)
     rest = "".join(p[-1] for p in parts if p[-1] != "]" and p != "\\-")
-    return f"[{'!' * bool(negation)}{first}{rest}{last}]"
+    never = "\0" * (not first and rest.startswith("!"))  # So that an escaped "!" does not negate.
+    return f"[{'!' * bool(negation)}{first}{never}{rest}{last}]"
 
 
 def _matches(part: str, folder: str) -> list[str]:

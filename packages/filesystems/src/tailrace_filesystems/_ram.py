@@ -64,6 +64,9 @@ class Ram(FileSystem):
                 raise _failure(errno.ENOENT if folder is None else errno.ENOTDIR)
         return folder, name
 
+    def _plain(self, path: str) -> str:
+        return "/".join(filter(None, path.split("/")))  # As in TensorFlow, "." is only a name.
+
     def _get(self, path: str, kind: type = object) -> Any:
         folder, name = self._place(path)
         if (found := folder.get(name)) is None:
@@ -86,7 +89,7 @@ class Ram(FileSystem):
     def open_writer(self, path: str, append: bool) -> _Writer:
         with self._lock:
             folder, name = self._place(path, make=True)
-            if isinstance(folder.get(name), dict):
+            if isinstance(folder.get(name), dict) or path.endswith("/"):
                 raise _failure(errno.EISDIR)
             if not (append and name in folder):
                 folder[name] = _File()

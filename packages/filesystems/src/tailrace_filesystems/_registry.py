@@ -10,6 +10,7 @@ import contextlib
 import importlib
 import os
 import re
+import sys
 import threading
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -32,7 +33,8 @@ _STORES = {
 }
 _FLATTENED = re.compile(rf"(?:ram|{'|'.join(_STORES)}):/(?!/)")
 _registered: dict[str, FileSystem] = {"": LOCAL, "file": LOCAL, "ram": Ram()}
-_loaded: dict[str, FileSystem] = {}
+_loaded: dict[tuple[str, bool], FileSystem] = {}  # By scheme, and `_is_own`.
+_CLIENTS = ("s3fs.", "gcsfs.", "fsspec.implementations.http")
 _lock = threading.RLock()
 
 
@@ -62,7 +64,13 @@ def _entry_points() -> dict[str, Any]:
 
 def get_registered_schemes() -> list[str]:
     """The schemes that tailrace and its plugins serve. Those of fsspec work besides."""
-    return list(dict.fromkeys([*_registered, *_STORES, *_entry_points(), *_loaded]))
+    return list(dict.fromkeys([*_registered, *_STORES, *_entry_points(), *dict(list(_loaded))]))
+
+
+def _is_own(scheme: str) -> bool:
+    """Whether it is one of tailrace's stores, for which the program gave fsspec no other class."""
+    cls = getattr(sys.modules.get("fsspec"), "registry", {}).get(scheme)
+    return scheme in _STORES and (cls is None or cls.__module__.startswith(_CLIENTS))
 
 
 def _load(scheme: str, path: str) -> FileSystem:
@@ -74,7 +82,7 @@ def _load(scheme: str, path: str) -> FileSystem:
             message = f"{path} needs the plugin {point.value}, which failed to load: {error}"
             raise UnimplementedError(message) from error
         return filesystem
-    module, name = _STORES.get(scheme, ("adapter", "Adapter"))
+    module, name = _STORES[scheme] if _is_own(scheme) else ("adapter", "Adapter")
     try:
         cls = getattr(importlib.import_module(f"tailrace_filesystems._remote.{module}"), name)
     except ImportError as error:
@@ -96,9 +104,9 @@ def locate(path: Path) -> tuple[FileSystem, str]:
             )
         return LOCAL, name
     scheme, rest = match[1].lower(), name[match.end() :]
-    if not (filesystem := _registered.get(scheme) or _loaded.get(scheme)):
+    if not (filesystem := _registered.get(scheme) or _loaded.get(key := (scheme, _is_own(scheme)))):
         with _lock:
-            filesystem = _loaded[scheme] = _loaded.get(scheme) or _load(scheme, name)
+            filesystem = _loaded[key] = _loaded.get(key) or _load(scheme, name)
     return filesystem, rest if filesystem is LOCAL else f"{scheme}://{rest}"
 
 

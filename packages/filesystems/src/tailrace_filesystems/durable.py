@@ -39,7 +39,7 @@ class Drafts:
 
     def write(self, path: Path, chunks: Iterable[Any]) -> str:
         """Write buffers, as they come, to a draft of `path`. Gives the draft's name."""
-        write_chunks(draft := self._new(path), chunks, durably=True)
+        write_chunks(draft := self._new(path), chunks, draft_of=path)
         return draft
 
     def duplicate(self, path: Path, source: Path) -> str:

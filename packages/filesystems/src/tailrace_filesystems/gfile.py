@@ -19,7 +19,6 @@ from tailrace_base.errors import (
 from tailrace_filesystems import durable
 from tailrace_filesystems._file import GFile
 from tailrace_filesystems._interface import FileStatistics
-from tailrace_filesystems._local import LOCAL
 from tailrace_filesystems._patterns import WILDCARD, matching_paths
 from tailrace_filesystems._registry import SCHEME, Path, get_registered_schemes, locate, located
 
@@ -174,7 +173,7 @@ def rename(src: Path, dst: Path, overwrite: bool = False) -> None:
     with _both("move", src, dst):
         if filesystem is not other:
             raise UnimplementedError("they are on two filesystems. Copy it, and then remove it.")
-        if filesystem is not LOCAL and old.rstrip("/") == new.rstrip("/"):
+        if filesystem._is_same(old, new):
             filesystem.stat(old)
         else:
             filesystem.rename(old, new)
@@ -189,7 +188,7 @@ def copy(src: Path, dst: Path, overwrite: bool = False) -> None:
             raise InvalidArgumentError("it is a directory, and only a file can be copied.")
         if filesystem is not other:
             durable.replace(dst, durable.chunks_of(src))
-        elif old != new:
+        elif not filesystem._is_same(old, new):
             filesystem.copy(old, new)
 
 

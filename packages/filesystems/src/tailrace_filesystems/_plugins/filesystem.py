@@ -101,6 +101,9 @@ class Plugin(FileSystem):
         rest = path.partition("://")[2].partition("/")[2]
         return os.fsencode(posixpath.normpath(f"/{rest.lstrip('/')}"))
 
+    def _plain(self, path: str) -> str:
+        return super()._plain(f"://{os.fsdecode(self._name(path))}")
+
     def _on(self, function: str, path: str, *arguments: Any) -> Any:
         return self._handle(function, path, self._name(path), *arguments)
 
@@ -152,8 +155,6 @@ class Plugin(FileSystem):
         self._on("delete_recursively", path, *(ctypes.byref(ctypes.c_uint64()) for _ in "fd"))
 
     def copy(self, source: str, target: str) -> None:
-        if self._name(source) == self._name(target):
-            return
         if not self._has("copy_file"):
             return super().copy(source, target)
         self._on("copy_file", source, self._name(target))
@@ -161,7 +162,6 @@ class Plugin(FileSystem):
     def rename(self, source: str, target: str) -> None:
         """The interface renames only files."""
         if self.stat(source).is_directory or not self._has("rename_file"):
-            if self._name(source) != self._name(target):
-                super().rename(source, target)
+            super().rename(source, target)
         else:
             self._on("rename_file", source, self._name(target))

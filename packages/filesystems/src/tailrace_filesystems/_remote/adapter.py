@@ -9,9 +9,10 @@ from collections.abc import Iterator
 from typing import Any
 
 import fsspec
+from fsspec.archive import AbstractArchiveFileSystem
 
-from tailrace_base.errors import NotFoundError, UnimplementedError
-from tailrace_filesystems._interface import FileStatistics
+from tailrace_base.errors import NotFoundError, PermissionDeniedError, UnimplementedError
+from tailrace_filesystems._interface import CHUNK, FileStatistics
 from tailrace_filesystems._remote.base import Remote, Version, is_a_directory, requesting
 
 # What fsspec's backends call the things that change with a file.
@@ -24,29 +25,34 @@ class Adapter(Remote):
     def __init__(self, scheme: str) -> None:
         super().__init__(scheme)
         try:
-            self._class = fsspec.get_filesystem_class(scheme)
+            cls = fsspec.get_filesystem_class(scheme)
         except (ImportError, ValueError) as error:
             message = f"There is no filesystem for the scheme {scheme!r}: {error}"
             raise UnimplementedError(message) from None
-        if not self._class.async_impl:  # Such a client may have just one connection.
+        if not cls.async_impl:  # Such a client may have just one connection.
             self._concurrency = 1
 
     @contextlib.contextmanager
     def _at(self, path: str) -> Iterator[tuple[Any, str]]:
         """The client for a path's host, which fsspec keeps, and the name that it knows it by."""
         with requesting(path):
-            options = self._class._get_kwargs_from_urls(path)
-            yield self._class(**options), self._class._strip_protocol(path)
+            cls = fsspec.get_filesystem_class(self.scheme)
+            if issubclass(cls, AbstractArchiveFileSystem) and "::" in path:
+                yield fsspec.url_to_fs(path)
+            else:
+                yield cls(**cls._get_kwargs_from_urls(path)), cls._strip_protocol(path)
 
     def describe(self, path: str) -> Version:
         with self._at(path) as (client, name):
+            client.invalidate_cache(name)
             info = client.info(name)
+        is_packed = isinstance(client, AbstractArchiveFileSystem)  # A range unpacks all before it.
         time = int(time * 1e9) if isinstance(time := info.get("mtime"), int | float) else 0
         is_directory = info["type"] == "directory"
         return Version(
             FileStatistics(info["size"] or 0, time, is_directory),
             signature=str([info.get(sign) for sign in _SIGNS]),
-            has_ranges=is_directory or info["size"] is not None,
+            has_ranges=is_directory or not (is_packed or info["size"] is None),
         )
 
     def fetch(self, path: str, start: int, stop: int) -> bytes:
@@ -54,14 +60,23 @@ class Adapter(Remote):
             return client.cat_file(name, start=start, end=stop)
 
     def stream(self, path: str) -> Iterator[bytes]:
-        with self._at(path) as (client, name):
-            yield client.cat_file(name)
+        with self._at(path) as (client, name), client.open(name, "rb") as file:
+            yield from iter(lambda: file.read(CHUNK), b"")
+
+    def open_reader(self, path: str) -> Any:
+        self.stat(path)  # This process may have changed it through fsspec, unseen by the cache.
+        return super().open_reader(path)
+
+    def open_writer(self, path: str, append: bool) -> Any:
+        with contextlib.suppress(NotFoundError, PermissionDeniedError, UnimplementedError):
+            if self.stat(path).is_directory:
+                raise is_a_directory(path)
+        return super().open_writer(path, append)
 
     def _entries(self, path: str) -> list[tuple[str, bool]]:
         if not self.stat(path).is_directory:
             raise NotFoundError(f"There is no directory at {path}.")
         with self._at(path) as (client, name):
-            client.invalidate_cache(name)
             items = [(i["name"].rstrip("/"), i["type"]) for i in client.ls(name, detail=True)]
         own = name.rstrip("/")  # Some list a directory's marker too.
         return [(posixpath.basename(n), kind == "directory") for n, kind in items if n != own]

@@ -10,12 +10,15 @@ import threading
 from collections.abc import Hashable, Iterable, Iterator
 from typing import Any, NamedTuple
 
+import fsspec.asyn
+
 from tailrace_base.errors import FailedPreconditionError, NotFoundError, OutOfRangeError
 from tailrace_filesystems._errors import translating
 from tailrace_filesystems._interface import FileStatistics, FileSystem
 from tailrace_filesystems._remote import caches
 from tailrace_filesystems._remote.reading import Reader
 from tailrace_filesystems._remote.writing import Writer
+from tailrace_filesystems._threads import Pool, per_process
 
 
 class Version(NamedTuple):
@@ -29,6 +32,13 @@ class Version(NamedTuple):
 DIRECTORY = Version(FileStatistics(0, 0, True))
 
 
+@per_process
+def _loop() -> Any:
+    """The clients' loop. It looks hosts up in a pool, and has to for a file that closes at exit."""
+    (loop := fsspec.asyn.get_loop()).set_default_executor(Pool())
+    return loop
+
+
 def requesting(path: str) -> translating:
     """A block of calls to a client, which has exception classes of its own."""
     return translating(path, Exception)
@@ -37,11 +47,12 @@ def requesting(path: str) -> translating:
 class Remote(FileSystem):
     _concurrency = 8
     _writes_whole = True
+    has_exact_versions = False  # Whether a file that stays the same always keeps its version.
 
     def __init__(self, scheme: str) -> None:
         self.scheme = scheme
         self._clients: dict[int, Any] = {}
-        self._connecting = threading.Lock()
+        self._connecting = per_process(threading.RLock)
 
     def connect(self) -> Any:
         """Make the client."""
@@ -64,8 +75,9 @@ class Remote(FileSystem):
     @property
     def client(self) -> Any:
         """One for all threads, and a new one after a fork."""
-        with self._connecting:
+        with self._connecting():
             if (process := os.getpid()) not in self._clients:
+                _loop()
                 self._clients[process] = self.connect()
             return self._clients[process]
 
@@ -80,7 +92,8 @@ class Remote(FileSystem):
             except NotFoundError:
                 versions.put(path, None, epoch)
                 raise
-            versions.put(path, None if found.statistics.is_directory else found, epoch)
+            # Reading an empty file makes no request that could show that it has grown.
+            versions.put(path, found if found.statistics.length else None, epoch)
         return found
 
     def read_range(self, path: str, start: int, stop: int) -> bytes:
@@ -103,15 +116,19 @@ class Remote(FileSystem):
     def stat(self, path: str) -> FileStatistics:
         return self.version(path, fresh=True).statistics
 
+    def download(self, path: str) -> Any:
+        """A temporary file with all that `stream` gives."""
+        with contextlib.ExitStack() as stack, requesting(path):
+            spool = stack.enter_context(tempfile.TemporaryFile())
+            spool.writelines(self.stream(path))
+            stack.pop_all()
+        spool.seek(0)
+        return spool
+
     def open_reader(self, path: str) -> Any:
         version = self.version(path)
         if not version.has_ranges:
-            with contextlib.ExitStack() as stack, requesting(path):
-                spool = stack.enter_context(tempfile.TemporaryFile())
-                spool.writelines(self.stream(path))
-                stack.pop_all()
-            spool.seek(0)
-            return spool
+            return self.download(path)
         if version.statistics.is_directory:
             raise is_a_directory(path)
         return Reader(self, path)

@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 
 from tailrace_base import get_logger
 from tailrace_base.errors import InvalidArgumentError
+from tailrace_filesystems._threads import per_process
 
 _log = get_logger(__name__)
 MIB = 1 << 20
@@ -111,7 +112,7 @@ class ExpiringCache:
     def __init__(self, max_age: float, max_entries: int, clock: Clock = time.monotonic) -> None:
         self._max_age, self._max_entries, self._clock = max_age, max_entries, clock
         self._entries = collections.OrderedDict[str, tuple[float, Any]]()
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
         self.epoch = 0  # A value that was asked for before the last `forget` may be out of date.
 
     def get(self, name: str) -> Any:
@@ -147,12 +148,12 @@ def _setting(name: str, default: int) -> int:
     return int(text)
 
 
-_making = threading.Lock()
+_making = per_process(threading.RLock)
 
 
 def shared() -> Caches:
     """This process's caches. The settings are read at the first call."""
-    with _making:
+    with _making():
         return _from_settings(os.getpid())  # A fork has neither the thread nor the locks' owners.
 
 

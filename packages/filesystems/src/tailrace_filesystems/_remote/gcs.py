@@ -5,11 +5,12 @@ from __future__ import annotations
 import contextlib
 import datetime
 import os
-import posixpath
+import shutil
 from collections.abc import Iterator
 from typing import Any
 
 from gcsfs.core import GCSFileSystem  # The package's default class needs gRPC.
+from gcsfs.retry import HttpError
 
 from tailrace_base.errors import AbortedError, OpError
 from tailrace_filesystems._interface import FileStatistics
@@ -19,6 +20,7 @@ from tailrace_filesystems._remote.objects import ObjectStore, split
 from tailrace_filesystems._remote.writing import Writer
 
 _OBJECT = "b/{}/o/{}"
+_WHOLE, _PART = 5 * MIB, 16 * MIB  # Below the first, gcsfs uploads in one request.
 
 
 class Gcs(ObjectStore):
@@ -47,7 +49,37 @@ class Gcs(ObjectStore):
         return self.client.cat_file(path, start=start, end=stop)
 
     def upload(self, local: str, path: str) -> None:
-        self.client.put_file(local, path, chunksize=16 * MIB)
+        if os.path.getsize(local) < _WHOLE:
+            return self.client.put_file(local, path)
+        for _ in range(2):
+            with contextlib.suppress(FileNotFoundError):  # The server has forgotten the session.
+                return self._upload_in_parts(local, path)
+        self._upload_in_parts(local, path)
+
+    def _upload_in_parts(self, local: str, path: str) -> None:
+        """gcsfs's own gives up if a part is refused because the server had it already."""
+        (bucket, key), size, sent = split(path), os.path.getsize(local), 0
+        start = self.client.base.replace("/storage/v1/", "/upload/storage/v1/") + "b/{}/o"
+        answer = self.client.call("POST", start, bucket, uploadType="resumable", json={"name": key})
+        session = answer[0]["Location"]
+
+        def put(span: str, data: bytes) -> int:
+            """Gives how much the server has."""
+            headers = {"Content-Range": f"bytes {span}/{size}"}
+            headers, body = self.client.call("PUT", session, headers=headers, data=data)
+            if "Range" in headers:
+                return int(headers["Range"].rpartition("-")[2]) + 1
+            return size if b'"generation"' in body else 0
+
+        with open(local, "rb") as file:
+            while (before := file.seek(sent)) < size:
+                try:
+                    sent = put(f"{sent}-{min(sent + _PART, size) - 1}", file.read(_PART))
+                except (HttpError, ValueError):
+                    if (sent := put("*", b"")) <= before:
+                        raise
+                if sent <= before:
+                    raise AbortedError(f"{path}: the server kept nothing past byte {sent:,}.")
 
     def put_marker(self, bucket: str, key: str) -> None:
         self.client.pipe_file(f"{bucket}/{key}", b"")
@@ -64,10 +96,9 @@ class Gcs(ObjectStore):
         self._require_no_directory(path)
         return _Composer(self, path, append)
 
-    def append(self, local: str, path: str) -> None:
-        """Join a local file to the end of an object, by way of a temporary one."""
-        folder, name = posixpath.split(path)
-        part, before = f"{folder}/{name}.{os.urandom(8).hex()}.draft", self.describe(path)
+    def append(self, local: str, path: str, before: Version) -> None:
+        """Join a local file to the end of a version of an object, by way of a temporary one."""
+        part = f"{path}.{os.urandom(8).hex()}.draft"
         sources = [{"name": split(each)[1]} for each in (path, part)]
         try:
             self.upload(local, part)
@@ -90,15 +121,31 @@ class _Composer(Writer):
 
     _filesystem: Gcs
     _stored: int | None = None
+    _in_doubt = 0, 0  # Of an append that raised, and may have happened: its size, and the sum.
 
     def _resume(self) -> None:
         self._stored = self._filesystem.stat(self._path).length
 
     def _upload(self) -> None:
-        send = self._filesystem.upload if self._stored is None else self._filesystem.append
-        send(self.spool, self._path)
-        self._stored = self.tell()
-        self._file.truncate(self._file.seek(0))
+        if self._stored is None:
+            self._filesystem.upload(self.spool, self._path)
+        else:
+            before = self._filesystem.describe(self._path)
+            if self._in_doubt[1] == before.statistics.length:
+                self._drop(self._in_doubt[0])
+            if size := self._file.tell():
+                self._in_doubt = size, before.statistics.length + size
+                self._filesystem.append(self.spool, self._path, before)
+        self._drop(self._file.tell())
+
+    def _drop(self, count: int) -> None:
+        """The object has the first bytes of the spool now."""
+        self._stored, self._in_doubt = (self._stored or 0) + count, (0, 0)
+        with open(self.spool, "rb") as rest:
+            rest.seek(count)
+            self._file.seek(0)
+            shutil.copyfileobj(rest, self._file)
+        self._file.truncate()
 
     def tell(self) -> int:
         return (self._stored or 0) + super().tell()

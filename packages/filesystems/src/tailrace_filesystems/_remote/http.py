@@ -6,7 +6,10 @@ That client trusts a server to honour a range, and never repeats a request. So b
 from __future__ import annotations
 
 import email.utils
+import functools
+import os
 import random
+import threading
 import time
 from collections.abc import Awaitable, Callable, Iterator
 from typing import Any
@@ -15,10 +18,12 @@ import fsspec.asyn
 from fsspec.implementations.http import HTTPFileSystem
 
 from tailrace_base.errors import OutOfRangeError, UnavailableError
-from tailrace_filesystems._interface import CHUNK, FileStatistics, FileSystem
+from tailrace_filesystems._interface import CHUNK, FileStatistics, FileSystem, PositionedReader
 from tailrace_filesystems._remote.base import Remote, Version, requesting
+from tailrace_filesystems._threads import per_process
 
 _WAITS = (0.1, 0.3, 1, 3)  # Seconds, at most, before each further attempt.
+_KEPT = 4  # Files from servers that serve no ranges.
 
 
 async def _version(response: Any) -> Version:
@@ -40,8 +45,42 @@ async def _range(response: Any) -> bytes:
     return await response.read() if response.status == 206 else b""
 
 
+class _Download:
+    """A temporary file that lasts as long as it is kept or read."""
+
+    def __init__(self, spool: Any) -> None:
+        self.spool = spool
+
+    def __del__(self) -> None:
+        self.spool.close()
+
+
+class _DownloadReader(PositionedReader):
+    def __init__(self, download: _Download) -> None:
+        self._download = download
+
+    def _length(self) -> int:
+        return os.fstat(self._download.spool.fileno()).st_size
+
+    def _read_at(self, view: memoryview, offset: int) -> int:
+        return os.preadv(self._download.spool.fileno(), [view], offset)
+
+
 class Http(Remote):
     open_writer = FileSystem.open_writer
+
+    def __init__(self, scheme: str) -> None:
+        super().__init__(scheme)
+        self._downloading = per_process(threading.Lock)
+        self._kept = functools.lru_cache(_KEPT)(lambda path, _: _Download(self.download(path)))
+
+    def open_reader(self, path: str) -> Any:
+        """A checkpoint's shard is opened once for each tensor, and is downloaded once."""
+        version = self.version(path)
+        if version.has_ranges or not (version.signature or version.statistics.mtime_nsec):
+            return super().open_reader(path)
+        with self._downloading():
+            return _DownloadReader(self._kept(path, version))
 
     def connect(self) -> Any:
         return HTTPFileSystem()
@@ -68,15 +107,11 @@ class Http(Remote):
         return self._get(path, f"bytes={start}-{stop - 1}", _range)
 
     def stream(self, path: str) -> Iterator[bytes]:
-        def begin() -> tuple[Any, bytes]:
-            file = self.client.open(path, block_size=0, size=1)  # A size spares it a request.
-            return file, file.read(CHUNK)
+        with self.client.open(path, block_size=0, size=1) as file:  # A size spares it a request.
+            yield from iter(lambda: file.read(CHUNK), b"")
 
-        file, chunk = _repeating(path, begin)
-        with file:
-            while chunk:
-                yield chunk
-                chunk = file.read(CHUNK)
+    def download(self, path: str) -> Any:
+        return _repeating(path, lambda: Remote.download(self, path))
 
     def listdir(self, path: str) -> list[str]:
         """The links on a directory's page that lead into it."""

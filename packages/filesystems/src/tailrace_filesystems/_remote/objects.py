@@ -20,6 +20,8 @@ def split(path: str) -> tuple[str, str]:
     bucket, _, key = path.partition("://")[2].partition("/")
     if not bucket:
         raise InvalidArgumentError(f"{path} names no bucket.")
+    if key != key.encode(errors="replace").decode():
+        raise InvalidArgumentError(f"{path!r} is not UTF-8, as the name of an object must be.")
     return bucket, key
 
 
@@ -29,6 +31,8 @@ def _within(path: str) -> str:
 
 
 class ObjectStore(Remote):
+    has_exact_versions = True
+
     @abc.abstractmethod
     def head(self, bucket: str, key: str) -> Version: ...
 
@@ -53,6 +57,9 @@ class ObjectStore(Remote):
         with requesting(path):
             for key in self.keys(bucket, prefix + start, delimiter, page):
                 yield key[len(prefix) :]
+
+    def _plain(self, path: str) -> str:
+        return path.removesuffix("/")
 
     def _is_directory(self, path: str) -> bool:
         return next(self._below(path, "", "", 1), None) is not None or not split(path)[1]

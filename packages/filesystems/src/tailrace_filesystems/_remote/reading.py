@@ -2,11 +2,13 @@
 
 A large read is cut into pieces that are fetched at once. Every piece is held against the length
 that the file was last known to have, so a file that was just replaced is not cut short by that.
+After a read of several pieces a store is asked for the version again, so that none mixes two.
 """
 
 from __future__ import annotations
 
 import threading
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from tailrace_base.errors import AbortedError
@@ -14,6 +16,7 @@ from tailrace_filesystems._binary import map_over
 from tailrace_filesystems._interface import PositionedReader
 from tailrace_filesystems._remote import caches
 from tailrace_filesystems._remote.caches import MIB
+from tailrace_filesystems._threads import per_process
 
 if TYPE_CHECKING:
     from tailrace_filesystems._remote.base import Remote, Version
@@ -21,7 +24,8 @@ if TYPE_CHECKING:
 PIECE = 4 * MIB
 MAX_AHEAD = 8 * PIECE
 _ATTEMPTS = 3
-_in_flight = threading.Semaphore(16)  # Bounds the memory of pieces, however many threads read.
+# Bounds the memory of pieces, however many threads read.
+_in_flight = per_process(lambda: threading.Semaphore(16))
 
 
 class _Changed(Exception):
@@ -33,6 +37,7 @@ class Reader(PositionedReader):
         self._filesystem, self._path = filesystem, path
         self._ahead, self._start = memoryview(b""), 0  # The bytes last fetched, and their offset.
         self._version: Version | None = None
+        self._fetches = 0
 
     def _length(self) -> int:
         return self._filesystem.version(self._path).statistics.length
@@ -73,15 +78,23 @@ class Reader(PositionedReader):
         data = self._filesystem.read_range(self._path, start, stop + is_last)
         if len(data) != stop - start:
             raise _Changed
+        self._fetches += 1
         return data
+
+    def _gather(self, fill: Callable[[int], None], pieces: range, version: Version) -> None:
+        filesystem, before = self._filesystem, self._fetches
+        map_over(filesystem, fill, pieces)
+        could_mix = len(pieces) > 1 and self._fetches > before and filesystem.has_exact_versions
+        if could_mix and filesystem.version(self._path, fresh=True) != version:
+            raise _Changed
 
     def _fill(self, view: memoryview, offset: int, version: Version) -> None:
         def fill(start: int) -> None:
             piece = view[start : start + PIECE]
-            with _in_flight:
+            with _in_flight():
                 piece[:] = self._fetch(offset + start, offset + start + len(piece), version)
 
-        map_over(self._filesystem, fill, range(0, len(view), PIECE))
+        self._gather(fill, range(0, len(view), PIECE), version)
 
     def _fill_from_cache(
         self, view: memoryview, offset: int, version: Version, cache: caches.BlockCache
@@ -97,4 +110,4 @@ class Reader(PositionedReader):
             low, high = max(start, offset), min(stop, end)
             view[low - offset : high - offset] = memoryview(block)[low - start : high - start]
 
-        map_over(self._filesystem, fill, range(offset // size, (end - 1) // size + 1))
+        self._gather(fill, range(offset // size, (end - 1) // size + 1), version)
