@@ -44,20 +44,26 @@ void TF_ForEachPayload(const TF_Status* status, TF_PayloadVisitor visitor, void*
 static TF_Code code_of(int number) {
   switch (number) {
     case 0: return TF_OK;
-    case EINVAL: case ENAMETOOLONG: case E2BIG: case EDOM: case ESPIPE: return TF_INVALID_ARGUMENT;
-    case ETIMEDOUT: return TF_DEADLINE_EXCEEDED;
-    case ENOENT: case ENODEV: case ENXIO: case ESRCH: return TF_NOT_FOUND;
-    case EEXIST: case EALREADY: return TF_ALREADY_EXISTS;
-    case EPERM: case EACCES: case EROFS: return TF_PERMISSION_DENIED;
-    case ENOTEMPTY: case EISDIR: case ENOTDIR: case EBADF: case EBUSY: case EPIPE: case ETXTBSY:
-      return TF_FAILED_PRECONDITION;
-    case ENOSPC: case EDQUOT: case EMFILE: case ENFILE: case EMLINK: case ENOMEM:
-      return TF_RESOURCE_EXHAUSTED;
-    case EFBIG: case EOVERFLOW: case ERANGE: return TF_OUT_OF_RANGE;
-    case ENOSYS: case ENOTSUP: case EXDEV: return TF_UNIMPLEMENTED;
-    case EAGAIN: case EINTR: case ECONNREFUSED: case ECONNRESET: case ECONNABORTED:
-    case EHOSTUNREACH: case ENETDOWN: case ENETUNREACH: return TF_UNAVAILABLE;
     case ECANCELED: return TF_CANCELLED;
+    case E2BIG: case EDESTADDRREQ: case EDOM: case EFAULT: case EILSEQ: case EINVAL:
+    case ENAMETOOLONG: case ENOPROTOOPT: case ENOSTR: case ENOTSOCK: case ENOTTY: case EPROTOTYPE:
+    case ESPIPE: return TF_INVALID_ARGUMENT;
+    case ETIME: case ETIMEDOUT: return TF_DEADLINE_EXCEEDED;
+    case ENODEV: case ENOENT: case ENXIO: case ESRCH: return TF_NOT_FOUND;
+    case EADDRNOTAVAIL: case EALREADY: case EEXIST: return TF_ALREADY_EXISTS;
+    case EACCES: case EPERM: case EROFS: return TF_PERMISSION_DENIED;
+    case EDQUOT: case EMFILE: case EMLINK: case ENFILE: case ENOBUFS: case ENODATA: case ENOMEM:
+    case ENOSPC: case ENOSR: case EUSERS: return TF_RESOURCE_EXHAUSTED;
+    case EADDRINUSE: case EBADF: case EBUSY: case ECHILD: case EISCONN: case EISDIR: case ENOTBLK:
+    case ENOTCONN: case ENOTDIR: case ENOTEMPTY: case EPIPE: case ESHUTDOWN: case ETXTBSY:
+    return TF_FAILED_PRECONDITION;
+    case EDEADLOCK: case ESTALE: return TF_ABORTED;
+    case EFBIG: case EOVERFLOW: case ERANGE: return TF_OUT_OF_RANGE;
+    case EAFNOSUPPORT: case ENOSYS: case ENOTSUP: case EPFNOSUPPORT: case EPROTONOSUPPORT:
+    case ESOCKTNOSUPPORT: case EXDEV: return TF_UNIMPLEMENTED;
+    case EAGAIN: case ECONNABORTED: case ECONNREFUSED: case ECONNRESET: case EHOSTDOWN:
+    case EHOSTUNREACH: case EINTR: case ENETDOWN: case ENETRESET: case ENETUNREACH: case ENOLCK:
+    case ENOLINK: case ENONET: return TF_UNAVAILABLE;
     default: return TF_UNKNOWN;
   }
 }

@@ -16,14 +16,6 @@ SOURCE = Path(__file__).with_name("embedding.c")
 
 
 @pytest.fixture(scope="module")
-def library():
-    try:
-        return tailrace_c.library_dir()
-    except FileNotFoundError as error:
-        pytest.skip(str(error))
-
-
-@pytest.fixture(scope="module")
 def host(library, tmp_path_factory):
     program = tmp_path_factory.mktemp("host") / "host"
     flags = [f"-I{tailrace_c.include_dir()}", f"-L{library}", "-ltensorflow", "-pthread"]

@@ -32,6 +32,7 @@ __all__ = [
 ]
 
 MAX_LIST_LENGTH = 2**20  # Tensors in one list of inputs or outputs.
+ANONYMOUS = "cd2c89b7-88b7-44c8-ad83-06c2a9158347"  # The shared_name that shares nothing.
 
 
 class FunctionRef(NamedTuple):

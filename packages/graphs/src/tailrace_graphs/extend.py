@@ -18,6 +18,7 @@ from tailrace_graphs._v1.editing import (
     versions_of,
 )
 from tailrace_graphs._v1.importing import merge_graph_def, restore_saved_model
+from tailrace_graphs._v1.session import plan_of
 
 __all__ = [
     "add_node_def",
@@ -32,6 +33,7 @@ __all__ = [
     "output_names_of",
     "parse_port",
     "plan_in",
+    "plan_of",
     "restore_saved_model",
     "versions_of",
 ]

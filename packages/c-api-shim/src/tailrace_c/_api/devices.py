@@ -15,7 +15,7 @@ _INCARNATION = int.from_bytes(os.urandom(8))
 
 
 def require_cpu(name: str) -> None:
-    if not re.search(r"(^|[/:])CPU:0$", name, re.IGNORECASE):
+    if name and not re.search(r"(^|[/:])CPU:0$", name, re.IGNORECASE):
         raise InvalidArgumentError(f"there is no device {name!r}, only {CPU}.")
 
 

@@ -1,24 +1,28 @@
-"""Eager contexts and ops. A function, or an op that runs one, goes through a graph of one node."""
+"""Eager contexts and ops.
+
+An op goes through a graph of one node if it needs the context's functions or its named resources.
+"""
 
 from __future__ import annotations
 
+import collections
 import dataclasses
 import functools
 import threading
 from typing import Any
 
-from tailrace_base.errors import InvalidArgumentError, NotFoundError
-from tailrace_c._api.devices import CPU
+from tailrace_base.errors import InvalidArgumentError
 from tailrace_c._api.functions import add_functions
 from tailrace_c._api.graphs import Graph, NewNode
 from tailrace_c._api.nodes import FIELDS, Description, element_kind, length_of, schema_of
-from tailrace_c._api.sessions import MAX_RUNNERS, Session
+from tailrace_c._api.sessions import MAX_RUNNERS
 from tailrace_c._bridge import handles
 from tailrace_c._bridge.arguments import Buffer, Endpoint, Pointer, parse
 from tailrace_c._bridge.calls import api, deleted_by
 from tailrace_formats import protos, schemas
+from tailrace_graphs import extend
 from tailrace_tensors import Tensor, nest
-from tailrace_tensors.extend import ops, unwrap, wrap
+from tailrace_tensors.extend import Resources, ops, unwrap, wrap
 
 _SILENT = 2  # The default policy of placement.
 
@@ -32,8 +36,13 @@ class Context:
     def __init__(self, options: Options) -> None:
         self.policy, self.thread = options.policy, dict[int, int]()
         self.functions: dict[str, Any] = {}
+        self.additions, self.resources = collections.Counter[str](), Resources()
         self.planned = functools.lru_cache(MAX_RUNNERS)(self._plan)
         self.handle = handles.new(self)
+
+    def add(self, definition: Any) -> None:
+        add_functions(self.functions, definition)
+        self.additions[definition.signature.name] += 1
 
     def _plan(self, op: str, attrs: bytes, types: tuple[Any, ...]) -> tuple[Any, list[Any]]:
         """`types` has a dtype, or a tuple of them, for each input."""
@@ -48,14 +57,14 @@ class Context:
             return feeds[-1]
 
         try:
-            node = NewNode(graph, op, "call")
+            node = NewNode(graph, op, f"call_{abs(hash((op, attrs))):x}")  # State goes by name.
             node.attrs = dict(protos.NodeDef.FromString(attrs).attr)
             node.inputs = [
                 list(map(placeholder, t)) if type(t) is tuple else placeholder(t) for t in types
             ]
             call = node.finish().op
-            plan = Session(graph, None).plan(graph.own(feeds), [*call.outputs, call])
-            graph.count_user(-1)
+            ends = [*call.outputs, call]
+            plan = extend.plan_of(graph.graph, self.resources, graph.own(feeds), ends)
             return plan, [y.dtype for y in call.outputs]
         finally:
             graph.count_user(-1)
@@ -69,10 +78,24 @@ class Op(Description):
         self.context, self.schema = context, schema_of(op, context.functions)
         self.input_handles: list[int] = []
 
+    def set_attr(self, name: str, value: Any) -> None:
+        """The first value stays, and that may be what an input has implied."""
+        given = self.schema.inputs[: len(self.inputs)]
+        if all(name not in (argument.type_attr, argument.count_attr) for argument in given):
+            self.attrs.setdefault(name, value)
+
+    def _needs_graph(self, attrs: dict[str, Any]) -> bool:
+        return (
+            self.op in self.context.functions
+            or self.op == "Const"
+            or attrs.get("shared_name", "") not in ("", schemas.ANONYMOUS)
+            or any("func" in attribute.kind for attribute in self.schema.attrs.values())
+        )
+
     def run(self) -> list[Tensor]:
         schema = self.schema
         attrs = self.settled_attrs(schema)
-        if schemas.find(self.op) is None or any("func" in a.kind for a in schema.attrs.values()):
+        if self._needs_graph(attrs):
             encoded = protos.NodeDef(attr=self.attrs).SerializeToString(deterministic=True)
             types = [tuple(x.dtype for x in i) if type(i) is list else i.dtype for i in self.inputs]
             plan, results = self.context.planned(self.op, encoded, tuple(types))
@@ -139,7 +162,10 @@ def TFE_OpGetAttrType(op: Op, name: str, is_list: Pointer) -> int:
 
 @api()
 def TFE_OpGetInputLength(op: Op, name: str) -> int:
-    return length_of(name, op.schema.inputs, op.settled_attrs(op.schema))
+    for argument, given in zip(op.schema.inputs, op.inputs):
+        if argument.name == name and type(given) is list:
+            return len(given)
+    return length_of(name, op.schema.inputs, op.given_attrs(op.schema))
 
 
 @api()
@@ -149,14 +175,18 @@ def TFE_OpGetOutputLength(op: Op, name: str) -> int:
 
 @api()
 def TFE_ContextAddFunctionDef(context: Context, data: bytes) -> None:
-    add_functions(context.functions, parse(protos.FunctionDef, data))
+    context.add(parse(protos.FunctionDef, data))
 
 
 @api()
 def TFE_ContextRemoveFunction(context: Context, name: str) -> None:
-    if context.functions.pop(name, None) is None:
-        raise NotFoundError(f"the context has no function named {name!r}.")
-    context.planned.cache_clear()
+    """A function goes when it has been removed as often as it was added."""
+    if name not in context.functions:
+        raise InvalidArgumentError(f"the context has no function named {name!r}.")
+    context.additions[name] -= 1
+    if not context.additions[name]:
+        del context.functions[name]
+        context.planned.cache_clear()
 
 
 @api()
@@ -184,11 +214,11 @@ api("TFE_NewContextOptions")(Options)
 api("TFE_ContextOptionsSetDevicePlacementPolicy")(lambda o, policy: setattr(o, "policy", policy))
 api("TFE_NewContext")(Context)
 api("TFE_ContextClearCaches")(lambda context: context.planned.cache_clear())
-api("TFE_ContextAddFunction")(lambda context, f: add_functions(context.functions, f.definition))
+api("TFE_ContextAddFunction")(lambda context, f: context.add(f.definition))
 api("TFE_ContextHasFunction")(lambda context, name: name in context.functions)
 api("TFE_NewOp")(Op)
 api("TFE_OpGetName")(lambda op: op.text(op.op))
 api("TFE_OpGetContext")(lambda op: op.context)
-api("TFE_OpGetDevice")(lambda op: op.text(op.device and CPU))
+api("TFE_OpGetDevice")(lambda op: op.text(op.device))
 api("TFE_OpGetFlatInputCount")(lambda op: len(op.input_handles))
 deleted_by("TFE_DeleteContextOptions", "TFE_DeleteContext", "TFE_DeleteOp")

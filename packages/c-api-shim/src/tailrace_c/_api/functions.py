@@ -11,13 +11,12 @@ from typing import Any
 
 from tailrace_base.errors import InvalidArgumentError
 from tailrace_c._api.graphs import Graph
+from tailrace_c._api.nodes import schema_of
 from tailrace_c._bridge.arguments import Buffer, Pointer, parse
 from tailrace_c._bridge.calls import api, deleted_by
 from tailrace_c._bridge.memory import Owner
 from tailrace_formats import protos, schemas
 from tailrace_graphs import extend
-
-_ARGUMENT = re.compile(r"[a-z][a-z0-9_]*")
 
 
 @dataclasses.dataclass
@@ -44,8 +43,8 @@ def _check_ends(inputs: Sequence[Any], outputs: Sequence[Any], names: Sequence[s
             )
     if len(set(inputs)) < len(inputs):
         raise InvalidArgumentError("the same tensor is more than one of the function's inputs.")
-    if len(set(names)) < len(names) or not all(map(_ARGUMENT.fullmatch, names)):
-        raise InvalidArgumentError(f"the outputs' names must differ and be in lower case: {names}.")
+    if len(set(names)) < len(names):
+        raise InvalidArgumentError(f"the outputs' names must differ: {names}.")
 
 
 def function_of(
@@ -66,6 +65,7 @@ def function_of(
         body = [op for op in graph.graph.get_operations() if op not in sources]
     definition = protos.FunctionDef(signature={"name": name})
     signature, taken = definition.signature, {*output_names}
+    output_names = output_names or [_free_name(y.op.name, taken) for y in outputs]
     edges = {x: _free_name(x.op.name, taken) for x in inputs}
     names = {x.op: edge for x, edge in edges.items()}
     for x, edge in edges.items():
@@ -85,10 +85,14 @@ def function_of(
         (node := definition.node_def.add()).CopyFrom(extend.node_of(op))
         node.name, node.input[:] = names[op], [within(edges, x) for x in op.inputs]
         node.input.extend(f"^{within(names, other)}" for other in op.control_inputs)
-        signature.is_stateful |= (schema := schemas.find(op.type)) is not None and schema.stateful
-    for y, given in itertools.zip_longest(outputs, output_names):
-        argument = signature.output_arg.add(name=given or _free_name(y.op.name, taken))
-        argument.type, definition.ret[argument.name] = y.dtype.as_datatype_enum, within(edges, y)
+        schema = schema_of(op.type, graph.functions)
+        signature.is_stateful |= schema.stateful
+        for key, value in node.attr.items():
+            if value.placeholder not in ("", *(attr.name for attr in signature.attr)):
+                signature.attr.add(name=value.placeholder, type=schema.attrs[key].kind)
+    for y, label in zip(outputs, output_names):
+        signature.output_arg.add(name=label, type=y.dtype.as_datatype_enum)
+        definition.ret[label] = within(edges, y)
     for label, op in (effects or {}).items():
         signature.control_output.append(label)
         definition.control_ret[label] = within(names, op)

@@ -10,6 +10,9 @@ from tailrace_base.errors import InvalidArgumentError
 from tailrace_c._api.graphs import Graph
 from tailrace_c._bridge.arguments import Pointer
 from tailrace_c._bridge.calls import api
+from tailrace_graphs import extend
+
+_NO_GRADIENT = None, -1
 
 
 @api()
@@ -25,12 +28,16 @@ def TF_AddGradientsWithPrefix(
             raise InvalidArgumentError(f"the graph uses the prefix {prefix!r} already.")
         targets, sources = graph.own(ys.read(n)), graph.own(xs.read(m))
         given = graph.own(seeds.read(n)) if seeds.address else None
+        reached = set(extend.needed(y.op for y in targets))
+        for source in sources:
+            if source.op not in reached:
+                raise InvalidArgumentError(f"nothing to differentiate depends on {source.name!r}.")
         found = tailrace_graphs.gradients(targets, sources, given, prefix)
-        for source, gradient in zip(sources, found):
-            if gradient is None:
-                raise InvalidArgumentError(f"no gradient reaches {source.name!r}.")
-        with tf.name_scope(prefix):
-            out.write([graph.endpoint(tf.identity(tf.convert_to_tensor(g))) for g in found])
+        with tf.name_scope(f"{prefix}/"):
+            out.write(
+                _NO_GRADIENT if g is None else graph.endpoint(tf.identity(tf.convert_to_tensor(g)))
+                for g in found
+            )
 
 
 @api()

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from typing import Any
 
 import tailrace_graphs
-from tailrace_base.errors import InvalidArgumentError, NotFoundError, OpError
+from tailrace_base.errors import InvalidArgumentError, OpError
 from tailrace_c._api.nodes import Description, schema_of
 from tailrace_c._bridge import handles, tensors
 from tailrace_c._bridge.arguments import Buffer, Endpoint, Pointer
@@ -19,7 +19,7 @@ from tailrace_c._bridge.memory import Owner
 from tailrace_formats import protos, schemas
 from tailrace_graphs import extend
 
-_NAME = re.compile(r"[A-Za-z0-9.][A-Za-z0-9_./>-]*")
+NAME = re.compile(r"[A-Za-z0-9.][A-Za-z0-9_./>-]*")
 
 
 class Operation(Owner):
@@ -110,7 +110,7 @@ class NewNode(Description):
 
     def finish(self) -> Operation:
         graph = self.graph
-        if not _NAME.fullmatch(self.name):
+        if not NAME.fullmatch(self.name):
             raise InvalidArgumentError(f"{self.name!r} cannot be the name of an operation.")
         if self.name in graph.nodes:
             raise InvalidArgumentError(f"the graph has an operation named {self.name!r} already.")
@@ -257,9 +257,7 @@ def TF_SetAttr(node: Any, name: str, value: Buffer) -> None:
 
 @_define_edit
 def TF_ClearAttr(node: Any, name: str) -> None:
-    if name not in node.attr:
-        raise NotFoundError(f"{node.name!r} has no attribute {name!r}.")
-    del node.attr[name]
+    node.attr.pop(name, None)
 
 
 @_define_edit

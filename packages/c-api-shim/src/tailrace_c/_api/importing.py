@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import dataclasses
+import itertools
 from collections.abc import Sequence
 from typing import Any
 
 from tailrace_base.errors import InvalidArgumentError
-from tailrace_c._api.graphs import Graph, Operation
+from tailrace_c._api.graphs import NAME, Graph, Operation
+from tailrace_c._api.nodes import schema_of
 from tailrace_c._bridge.arguments import Buffer, Endpoint, Pointer, kind_of
 from tailrace_c._bridge.calls import api, api_table, deleted_by
 from tailrace_c._bridge.memory import Owner
@@ -42,16 +44,18 @@ class Results(Owner):
         out.write([array.address])
 
 
-def _check(graph: Graph, names: set[str], options: Options, prefix: str) -> None:
-    if prefix and not options.uniquify_prefix and graph.has_scope(prefix):
-        raise InvalidArgumentError(f"the graph uses the prefix {prefix!r} already.")
-    if not (prefix or options.uniquify_names) and (taken := names & graph.nodes.keys()):
-        raise InvalidArgumentError(f"the graph has an operation named {min(taken)!r} already.")
-    wanted = [port[0] for port in options.outputs if port not in options.mapping]
-    if missing := {*wanted, *options.operations} - names:
-        raise InvalidArgumentError(
-            f"{min(missing)!r} is to be returned, but the GraphDef lacks it."
-        )
+def _prefix(graph: Graph, options: Options) -> str:
+    if not (wanted := options.prefix.removesuffix("/")):
+        return ""
+    if not NAME.fullmatch(wanted):
+        raise InvalidArgumentError(f"{wanted!r} cannot start the name of an operation.")
+    choices = itertools.chain([wanted], (f"{wanted}_{count}" for count in itertools.count(1)))
+    return next(f"{c}/" for c in choices if not (options.uniquify_prefix and graph.has_scope(c)))
+
+
+def _output_types(node: Any, functions: dict[str, Any]) -> dict[int, Any]:
+    attrs = (schema := schema_of(node.op, functions)).node_attrs(node)
+    return dict(enumerate(dtype for output in schema.outputs for dtype in output.dtypes(attrs)))
 
 
 def _add_control_edges(graph: Graph, names: dict[str, str], options: Options) -> None:
@@ -70,12 +74,27 @@ def _add_control_edges(graph: Graph, names: dict[str, str], options: Options) ->
 
 
 def import_graph_def(graph: Graph, graph_def: Any, options: Options) -> Results:
-    known, prefix = {node.name for node in graph_def.node}, options.prefix.removesuffix("/")
+    nodes = {node.name: node for node in graph_def.node}
+    functions = graph.functions | {f.signature.name: f for f in graph_def.library.function}
+
+    def has(name: str, position: int) -> bool:
+        return name in nodes and (
+            position == _CONTROL or position in _output_types(nodes[name], functions)
+        )
+
     with graph.lock:
-        _check(graph, known, options, prefix)
-        while prefix and graph.has_scope(graph.graph.unique_name(prefix, mark_as_used=False)):
-            graph.graph.unique_name(prefix)
-        used = {port: to for port, to in options.mapping.items() if port[0] in known}
+        prefix = _prefix(graph, options)
+        taken = graph.nodes.keys() & {prefix + name for name in nodes}
+        if taken and not options.uniquify_names:
+            raise InvalidArgumentError(f"the graph has an operation named {min(taken)!r} already.")
+        for port in [*options.outputs, *((name, _CONTROL) for name in options.operations)]:
+            if port not in options.mapping and not has(*port):
+                raise InvalidArgumentError(f"{port} is to be returned, but the GraphDef lacks it.")
+        used = {port: to for port, to in options.mapping.items() if has(*port)}
+        for (name, position), to in used.items():
+            wanted = position != _CONTROL and _output_types(nodes[name], functions)[position]
+            if wanted and wanted is not to.tensor.dtype.base_dtype:
+                raise InvalidArgumentError(f"{to.tensor!r} cannot stand for a {wanted.name}.")
         data = {f"{n}:{i}": graph.own([to])[0] for (n, i), to in used.items() if i != _CONTROL}
         gradients = {g.function_name: g.gradient_func for g in graph_def.library.gradient}
         names = extend.merge_graph_def(graph.graph, graph_def, prefix, data)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from tailrace_base.errors import NotFoundError
+from tailrace_base.errors import InvalidArgumentError, NotFoundError
 from tailrace_c._api import partial_runs
 from tailrace_c._api.graphs import Graph
 from tailrace_c._api.sessions import Options, Session
@@ -33,7 +33,7 @@ def _found(session: Session, names: Pointer, count: int, ending: str = ":0") -> 
         full = (name if ":" in name else name + ending for name in names.read(count))
         return list(map(session.graph.graph.as_graph_element, full))
     except KeyError as error:
-        raise NotFoundError(error.args[0]) from None
+        raise (InvalidArgumentError if ending else NotFoundError)(error.args[0]) from None
 
 
 @api()

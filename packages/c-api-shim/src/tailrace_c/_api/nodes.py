@@ -44,7 +44,8 @@ def schema_of(op: str, functions: Mapping[str, Any]) -> schemas.Schema:
         )
         for side in (signature.input_arg, signature.output_arg)
     )
-    return schemas.Schema(op, inputs, outputs, {}, {}, signature.is_stateful)
+    attrs = {attr.name: schemas.Attribute(attr.type, None, None) for attr in signature.attr}
+    return schemas.Schema(op, inputs, outputs, attrs, {}, signature.is_stateful)
 
 
 def length_of(name: str, arguments: Sequence[schemas.Argument], attrs: Mapping[str, Any]) -> int:
@@ -63,17 +64,18 @@ class Description(Owner):
         self.attrs: dict[str, Any] = {}
         self.inputs: list[Any] = []
 
+    def set_attr(self, name: str, value: Any) -> None:
+        self.attrs[name] = value
+
     def flat_inputs(self) -> list[Any]:
         return [x for item in self.inputs for x in (item if type(item) is list else [item])]
 
     def given_attrs(self, schema: schemas.Schema) -> dict[str, Any]:
-        """The attributes that were set, as plain values."""
+        """The attributes that were set, as plain values. Those that the op lacks are ignored."""
         given = {}
         for name, value in self.attrs.items():
-            if name.startswith("_"):
+            if name not in schema.attrs or value.HasField("placeholder"):
                 continue
-            if name not in schema.attrs:
-                raise InvalidArgumentError(f"{schema.name} has no attribute {name!r}.")
             kind = schema.attrs[name].kind
             field = FIELDS[element_kind(kind)]
             held = value.list if kind.startswith("list") and value.HasField("list") else value
@@ -185,7 +187,7 @@ def _define_setter(ending: str, field: str, make: Callable[..., Any]) -> None:
     def set_attribute(description: Description, name: str, *arguments: Any) -> None:
         fields = {field: make(*arguments)}
         is_list = ending.endswith("List")
-        description.attrs[name] = protos.AttrValue(**({"list": fields} if is_list else fields))
+        description.set_attr(name, protos.AttrValue(**({"list": fields} if is_list else fields)))
 
 
 for _ending, _row in _SETTERS.items():
@@ -194,7 +196,7 @@ for _ending, _row in _SETTERS.items():
 
 @api()
 def TF_SetAttrValueProto(description: Description, name: str, data: bytes) -> None:
-    description.attrs[name] = parse(protos.AttrValue, data)
+    description.set_attr(name, parse(protos.AttrValue, data))
 
 
 @api("TF_SetDevice", "TFE_OpSetDevice")

@@ -99,10 +99,10 @@ def _kind(operation: Operation, name: str, value: Any) -> tuple[str, bool]:
     return element_kind(declared.kind) if declared else "int", True
 
 
-def _items(operation: Operation, name: str, kind: str, is_list: bool) -> list[Any]:
-    is_number = kind in ("int", "float", "bool", "type") and not is_list
-    value = _value(operation, name, NotFoundError if is_number else InvalidArgumentError)
-    if _kind(operation, name, value) != (kind, is_list):
+def _items(
+    operation: Operation, name: str, kind: str, is_list: bool, missing: Any = InvalidArgumentError
+) -> list[Any]:
+    if _kind(operation, name, value := _value(operation, name, missing)) != (kind, is_list):
         wanted = f"list of {kind}" if is_list else kind
         raise InvalidArgumentError(
             f"the attribute {name!r} of {operation.op.name!r} is no {wanted}."
@@ -121,11 +121,12 @@ def _tensor(proto: Any) -> int:
 def _define_getters(ending: str, kind: str, convert: Callable[[Any], Any]) -> None:
     @api(f"TF_OperationGetAttr{ending}")
     def get_one(operation: Operation, name: str, out: Pointer) -> None:
-        out.write(map(convert, _items(operation, name, kind, False)))
+        out.write(map(convert, _items(operation, name, kind, False, NotFoundError)))
 
     @api(f"TF_OperationGetAttr{ending}List")
     def get_list(operation: Operation, name: str, out: Pointer, most: int) -> None:
-        out.write(map(convert, _items(operation, name, kind, True)[: max(most, 0)]))
+        missing = NotFoundError if kind == "tensor" else InvalidArgumentError
+        out.write(map(convert, _items(operation, name, kind, True, missing)[: max(most, 0)]))
 
 
 _define_getters("Int", "int", int)
@@ -141,7 +142,7 @@ def TF_OperationGetAttrMetadata(operation: Operation, name: str) -> tuple[int, i
     items, total = _items(operation, name, kind, is_list), -1
     if kind == "string":
         total = sum(map(len, items))
-    elif kind == "shape":
+    elif kind == "shape" and items:
         total = sum(len(shape.dim) for shape in items) if is_list else _rank(items[0])
     return is_list, len(items) if is_list else -1, list(FIELDS).index(kind), total
 
@@ -179,7 +180,8 @@ def TF_OperationGetAttrStringList(
 
 @api()
 def TF_OperationGetAttrShape(operation: Operation, name: str, dims: Pointer, most: int) -> None:
-    dims.write([d.size for d in _items(operation, name, "shape", False)[0].dim][: max(most, 0)])
+    [shape] = _items(operation, name, "shape", False, NotFoundError)
+    dims.write([d.size for d in shape.dim][: max(most, 0)])
 
 
 @api()
@@ -192,7 +194,7 @@ def TF_OperationGetAttrShapeList(
     storage: Pointer,
     size: int,
 ) -> None:
-    shapes = _items(operation, name, "shape", True)[: max(most, 0)]
+    shapes = _items(operation, name, "shape", True, NotFoundError)[: max(most, 0)]
     pieces = [struct.pack(f"{len(s.dim)}q", *(d.size for d in s.dim)) for s in shapes]
     dims.write(_pack(pieces, storage, 8 * size))
     ranks.write(map(_rank, shapes))

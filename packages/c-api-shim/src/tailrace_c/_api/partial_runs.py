@@ -19,6 +19,16 @@ def _operation(end: Any) -> Any:
     return getattr(end, "op", end)
 
 
+def _unconditional(ops: list[Any]) -> set[Any]:
+    """Those whose outputs are sure to have one value: not variables, nor in TF1's control flow."""
+    unsure: set[Any] = set()
+    for op in ops:
+        sources = {*(x.op for x in op.inputs), *op.control_inputs}
+        if op.type.endswith(("Switch", "Enter")) or sources & unsure:
+            unsure.add(op)
+    return {op for op in ops if op not in unsure and not op.type.startswith("Variable")}
+
+
 class PartialRun(Owner):
     """C knows one by a string, which is the number of its handle."""
 
@@ -45,21 +55,15 @@ class PartialRun(Owner):
             raise InvalidArgumentError(f"{tensor.name!r} is needed, but has not been fed yet.")
         self.values |= {x: fed_value(x, address, True) for x, address in zip(feeds, addresses)}
         self.unfed, self.unfetched = unfed, self.unfetched - set(ends)
-        ran = set(now)
-        later = [x for op in self._needed(self.unfetched) if op not in ran for x in op.inputs]
-        # A tensor of a TF1 conditional may have no value, so those calls share nothing.
-        shares = not any(op.type.endswith("Switch") for op in now)
-        kept = [
-            x
-            for x in (*later, *self.unfetched)
-            if shares and x not in unfed and getattr(x, "op", None) in ran
-            if x.dtype is x.dtype.base_dtype
-        ]
+        shared = _unconditional(now)
+        later = [x for op in self._needed(self.unfetched) if op not in shared for x in op.inputs]
+        kept = [x for x in (*later, *self.unfetched) if getattr(x, "op", None) in shared]
+        kept = [x for x in kept if x not in unfed]
         fetches = [x for x in dict.fromkeys([*ends, *kept]) if hasattr(x, "op")]
         targets = [op for op in ends if not hasattr(op, "op") and op not in self.done]
         plan = self.session.plan(list(self.values), [*fetches, *targets], list(self.done))
         self.values |= zip(fetches, plan(list(self.values.values())))
-        self.done |= ran if shares else set()
+        self.done |= shared
         return [self.values[x] for x in ends if hasattr(x, "op")]
 
 

@@ -115,9 +115,7 @@ class ApiDefs:
 
     def get(self, name: bytes) -> int:
         self.is_read = True
-        if (op := name.decode()) not in self.definitions:
-            raise NotFoundError(f"there is no op named {op!r}.")
-        return new_buffer(self.definitions[op])
+        return new_buffer(found) if (found := self.definitions.get(name.decode())) else 0
 
 
 def _merge(definition: Any, change: Any) -> None:
@@ -130,6 +128,8 @@ def _merge(definition: Any, change: Any) -> None:
                 )
             own[item.name].MergeFrom(item)
         change.ClearField(field)
+    if change.arg_order and sorted(change.arg_order) != sorted(definition.arg_order):
+        raise FailedPreconditionError(f"the arg_order of {change.graph_op_name} is not its inputs.")
     for field in ("endpoint", "arg_order"):
         if getattr(change, field):
             definition.ClearField(field)

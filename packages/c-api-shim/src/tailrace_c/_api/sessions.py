@@ -110,6 +110,7 @@ def TF_SessionRun(handle: int, options: int, *arrays: int) -> None:
         ),
     )
     returned.pack_into(MEMORY, results, *run(given.unpack_from(MEMORY, values)))
+    tensors.release()
 
 
 api("TF_NewSessionOptions")(Options)

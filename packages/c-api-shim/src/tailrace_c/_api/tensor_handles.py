@@ -8,7 +8,7 @@ from typing import Any
 
 from tailrace_base.errors import InvalidArgumentError
 from tailrace_c._api.devices import CPU, require_cpu
-from tailrace_c._bridge import tensors
+from tailrace_c._bridge import handles, tensors
 from tailrace_c._bridge.arguments import Buffer, Pointer
 from tailrace_c._bridge.calls import api, deleted_by
 from tailrace_c._bridge.memory import FOREVER, MEMORY, native, required
@@ -32,13 +32,21 @@ api("TFE_TensorHandleDataType")(lambda tensor: tensor.dtype.as_datatype_enum)
 api("TFE_TensorHandleNumDims")(lambda tensor: tensor.shape.rank)
 api("TFE_TensorHandleNumElements")(lambda tensor: math.prod(tensor.shape))
 api("TFE_TensorHandleDim")(lambda tensor, axis: _size(tensor.shape, axis))
-api("TFE_TensorHandleDeviceName", "TFE_TensorHandleBackingDeviceName")(lambda _: FOREVER.text(CPU))
+api("TFE_TensorHandleDeviceName", "TFE_TensorHandleBackingDeviceName", raw=True)(
+    lambda handle: (handles.get(handle), FOREVER.text(CPU))[1]
+)
 api("TFE_TensorHandleCopySharingTensor")(lambda tensor: wrap(unwrap(tensor), tensor.dtype))
 api("TFE_TensorHandleTensorDebugInfo")(lambda tensor: list(tensor.shape))
 api("TFE_TensorDebugInfoOnDeviceNumDims")(len)
 api("TFE_TensorDebugInfoOnDeviceDim")(_size)
 api("TFE_GetDLDevice")(lambda tensor: _CPU_DEVICE)
-deleted_by("TFE_DeleteTensorHandle", "TFE_DeleteTensorDebugInfo")
+deleted_by("TFE_DeleteTensorDebugInfo")
+
+
+@api(raw=True)
+def TFE_DeleteTensorHandle(handle: int) -> None:
+    handles.delete(handle)
+    tensors.release()
 
 
 @api()

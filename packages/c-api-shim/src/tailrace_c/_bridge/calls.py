@@ -11,6 +11,7 @@ import functools
 import importlib
 import os
 import pkgutil
+import re
 import struct
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
@@ -30,6 +31,8 @@ _CODES = {
     MemoryError: errors.RESOURCE_EXHAUSTED,
     NotImplementedError: errors.UNIMPLEMENTED,
 }
+# The functions that give -1 if they fail. The others give 0.
+_SIZES = re.compile(r"TFE?_\w+((List|put)Length|NumDims|NumElements|HandleDim|MemoryBytes)")
 IMPLEMENTATIONS: dict[str, tuple[Callable[..., Any], bool]] = {}
 
 
@@ -77,10 +80,12 @@ def _bound(declaration: Declaration) -> Callable[[int, int], None]:
         struct.Struct(layout).unpack_from,
         kind_of(declaration.result),
     )
-    has_result = declaration.result != "void"
+    has_result, is_size = declaration.result != "void", _SIZES.fullmatch(declaration.name)
 
     def call(arguments: int, result: int) -> None:
         words = unpack(MEMORY, arguments)
+        if is_size:
+            result_layout.pack_into(MEMORY, result, -1)
         value = (
             function(*words) if is_raw else function(*[load(*words[at]) for load, at in loaders])
         )

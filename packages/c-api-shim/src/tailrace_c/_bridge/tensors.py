@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import gc
 import math
 import struct
+import sys
 from typing import Any
 
 import numpy as np
@@ -27,6 +29,12 @@ class _Share:
 
     def __del__(self) -> None:
         native.TF_DeleteTensor(self._view)
+
+
+def release() -> None:
+    """Give back the host's memory that JAX has done with, which it does only at a collection."""
+    if "jax" in sys.modules:
+        gc.collect(0)
 
 
 def _unsupported(dtype: DType) -> UnimplementedError:

@@ -15,7 +15,7 @@ import numpy as np
 
 from tailrace_base import errors
 from tailrace_formats import DType, dtypes
-from tailrace_formats.schemas import Argument, Schema
+from tailrace_formats.schemas import ANONYMOUS, Argument, Schema
 from tailrace_tensors._runtime.backend import (
     Namespace,
     accelerated,
@@ -30,8 +30,6 @@ from tailrace_tensors._runtime.registry import Effect, Kernel
 from tailrace_tensors._runtime.staging import Staged
 from tailrace_tensors._runtime.state import Resources, locked
 from tailrace_tensors._runtime.tiers import Records
-
-_ANONYMOUS = "cd2c89b7-88b7-44c8-ad83-06c2a9158347"  # TensorFlow's name for "share with nobody".
 
 
 def _with_attrs(function: Callable[..., Any], attrs: Mapping[str, Any]) -> Callable[..., Any]:
@@ -97,7 +95,7 @@ class Op:
         if not name and self.attrs.get("use_node_name_sharing", self.name.startswith("Variable")):
             name = node
         create = _with_attrs(self.kernel.function, {**self.attrs, "resource_name": name or node})
-        if name and name != _ANONYMOUS:
+        if name and name != ANONYMOUS:
             return resources.get(
                 (self.attrs.get("container", ""), name, self.kernel.function), create
             )

@@ -116,7 +116,9 @@ class Scope:
         if schema is None and op in self.builder.library.functions:
             outputs = self.builder.library[op].signature.output_arg
             starts = {argument.name: index for index, argument in enumerate(outputs)}
-            results = inline(self.builder, op, live, path, guard, is_defun=True)
+            values = ((key, value.SerializeToString()) for key, value in node_def.attr.items())
+            callee = self.builder.library.instance(op, values)
+            results = inline(self.builder, callee, live, path, guard, is_defun=True)
             return _Lowered(results, guard, starts)
         if schema is None or not (op in _FORMS or op in kernels()):
             effect = Effect.WRITES if schema is None or schema.stateful else Effect.NONE
@@ -378,7 +380,8 @@ def _as_successor(builder: Builder, site: _Site) -> Edges:
 
 
 def _call(builder: Builder, site: _Site) -> Edges:
-    return inline(builder, site.attrs["f"].name, site.inputs, site.name, site.guard)
+    callee = builder.library.instance(*site.attrs["f"])
+    return inline(builder, callee, site.inputs, site.name, site.guard)
 
 
 def _branch(builder: Builder, site: _Site) -> Edges:
@@ -389,9 +392,8 @@ def _branch(builder: Builder, site: _Site) -> Edges:
     for function, block in zip(functions, blocks):
         path = f"{site.name}/{function.name}"
         with builder.nested(function.name, block):
-            builder.finish(
-                path, inline(builder, function.name, [Edge(v) for v in values], path, ())
-            )
+            callee = builder.library.instance(*function)
+            builder.finish(path, inline(builder, callee, [Edge(v) for v in values], path, ()))
         _require_results(site.name, block, types)
     node = Branch(
         name=site.name, inputs=[selector], guard=site.guard, blocks=blocks, is_case=is_case
@@ -445,11 +447,8 @@ def _unchanged(function: Any) -> set[int]:
 
 
 def _while(builder: Builder, site: _Site) -> Edges:
-    values, condition, body = (
-        _values(builder, site),
-        site.attrs["cond"].name,
-        site.attrs["body"].name,
-    )
+    values = _values(builder, site)
+    condition, body = (builder.library.instance(*site.attrs[key]) for key in CALLEES["While"])
     # What the body only hands on is used from outside, where it may be a constant or a weight.
     carried = sorted(set(range(len(values))) - _unchanged(builder.library[body]))
 

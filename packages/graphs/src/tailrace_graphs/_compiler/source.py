@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import collections
+import copy
 import heapq
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from tailrace_base.errors import InvalidArgumentError, NotFoundError, ResourceExhaustedError
+from tailrace_formats import protos
 from tailrace_tensors.extend import Effect, kernels
 
 MAX_NESTING = 64  # Calls, branches and loops within one another.
@@ -52,14 +54,42 @@ def callees(node_def: Any, functions: Container[str]) -> list[str]:
     return [function.name for attr in attrs for function in attr.list.func or [attr.func]]
 
 
+def _substitute(attrs: Mapping[str, Any], values: Mapping[str, Any], function: str) -> None:
+    for attr in attrs.values():
+        if label := attr.placeholder:
+            if label not in values or not values[label].WhichOneof("value"):
+                raise InvalidArgumentError(f"A call of {function!r} lacks the attribute {label!r}.")
+            attr.CopyFrom(values[label])
+        else:
+            for inner in attr.list.func or [attr.func]:
+                _substitute(inner.attr, values, function)
+
+
 class Library:
     """Functions by name."""
 
     def __init__(self, function_defs: Iterable[Any] = ()) -> None:
         self.functions = {function.signature.name: function for function in function_defs}
+        self._instances: dict[str, Any] = {}
         self._sizes: dict[str, int] = {}
 
+    def instance(self, name: str, attrs: Iterable[tuple[str, bytes]]) -> str:
+        """The name of a function in which serialized `attrs` stand for the placeholders, if any."""
+        if not (wanted := [attr.name for attr in self[name].signature.attr]):
+            return name
+        given = {key: value for key, value in attrs if key in wanted}
+        if (label := f"{name}[{given}]") not in self._instances:
+            function = copy.deepcopy(self[name])
+            values = {attr.name: attr.default_value for attr in function.signature.attr}
+            values |= {key: protos.AttrValue.FromString(value) for key, value in given.items()}
+            for node in function.node_def:
+                _substitute(node.attr, values, name)
+            self._instances[label] = function
+        return label
+
     def __getitem__(self, name: str) -> Any:
+        if name in self._instances:
+            return self._instances[name]
         if name not in self.functions:
             raise NotFoundError(f"The graph calls a function {name!r} that its library lacks.")
         return self.functions[name]

@@ -19,7 +19,6 @@ from tailrace_graphs._compiler.source import CALLEES
 from tailrace_graphs._tracing.concrete import ConcreteFunction
 from tailrace_tensors import TensorSpec, convert_to_tensor
 
-_ANONYMOUS = "cd2c89b7-88b7-44c8-ad83-06c2a9158347"  # A shared_name that shares nothing.
 Gradient = tuple[str, ConcreteFunction, list[Any]]  # Its name, its trace and what it captures.
 
 
@@ -33,7 +32,11 @@ def _resource_of(op: Operation) -> Hashable:
     if (schema := schemas.find(op.type)) is None or "shared_name" not in schema.attrs:
         return None
     file = None if isinstance(op.graph, FunctionGraph) else op.graph._library
-    return op if op.attrs["shared_name"] in ("", _ANONYMOUS) else (file, op.attrs["shared_name"])
+    return (
+        op
+        if op.attrs["shared_name"] in ("", schemas.ANONYMOUS)
+        else (file, op.attrs["shared_name"])
+    )
 
 
 def _gradient_of(op: Operation) -> ConcreteFunction | None:

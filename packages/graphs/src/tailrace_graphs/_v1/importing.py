@@ -37,11 +37,19 @@ def _as_symbolic(graph: Graph, value: Any) -> Any:
     return graph.as_graph_element(value) if is_variable else graph.capture(value)
 
 
+def _places(node: Any) -> Any:
+    """The nodes that one must be placed with."""
+    return node.attr["_class"].list.s if "_class" in node.attr else ()
+
+
 def merge_graph_def(
     graph: Graph, graph_def: Any, scope: str, input_map: Mapping[str, Any]
 ) -> dict[str, str]:
-    """Move the nodes of a `GraphDef` that we own into `graph`. Returns the name that each got."""
-    prefix = f"{graph.unique_name(scope.removesuffix('/'))}/" if scope else ""
+    """Move the nodes of a `GraphDef` that we own into `graph`. Returns the name that each got.
+
+    A `scope` that ends in "/" is used as it is, and any other is made unique.
+    """
+    prefix = scope if scope.endswith("/") else scope and f"{graph.unique_name(scope)}/"
     mapped = {
         parse_port(name): _as_symbolic(graph, value).name for name, value in input_map.items()
     }
@@ -70,6 +78,9 @@ def merge_graph_def(
                 )
         if is_renamed:
             node.name = names[node.name]
+            for index, place in enumerate(places := _places(node)):
+                if (other := place.removeprefix(b"loc:@").decode()) in names:
+                    places[index] = f"loc:@{names[other]}".encode()
         if node.op in ENTERS and graph._nodes:  # Loops are told apart by this name alone.
             node.attr["frame_name"].s += f"@{len(graph._nodes)}".encode()
     functions = {function.signature.name: function for function in graph_def.library.function}
