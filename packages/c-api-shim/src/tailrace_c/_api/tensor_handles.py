@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import struct
+from collections.abc import Callable
 from typing import Any
 
 from tailrace_base.errors import InvalidArgumentError
@@ -20,6 +21,11 @@ _CPU_DEVICE = FOREVER.space(8)  # A DLDevice.
 struct.pack_into("ii", MEMORY, _CPU_DEVICE, 1, 0)
 
 
+def _of_any(answer: int) -> Callable[[Tensor], int]:
+    """The same for every tensor. A null pointer is none."""
+    return lambda tensor: required(answer if tensor is not None else 0)
+
+
 def _size(shape: Any, axis: int) -> int:
     if not 0 <= axis < len(shape):
         raise InvalidArgumentError(f"a tensor of shape {list(shape)} has no axis {axis}.")
@@ -32,14 +38,12 @@ api("TFE_TensorHandleDataType")(lambda tensor: tensor.dtype.as_datatype_enum)
 api("TFE_TensorHandleNumDims")(lambda tensor: tensor.shape.rank)
 api("TFE_TensorHandleNumElements")(lambda tensor: math.prod(tensor.shape))
 api("TFE_TensorHandleDim")(lambda tensor, axis: _size(tensor.shape, axis))
-api("TFE_TensorHandleDeviceName", "TFE_TensorHandleBackingDeviceName", raw=True)(
-    lambda handle: (handles.get(handle), FOREVER.text(CPU))[1]
-)
+api("TFE_TensorHandleDeviceName", "TFE_TensorHandleBackingDeviceName")(_of_any(FOREVER.text(CPU)))
 api("TFE_TensorHandleCopySharingTensor")(lambda tensor: wrap(unwrap(tensor), tensor.dtype))
 api("TFE_TensorHandleTensorDebugInfo")(lambda tensor: list(tensor.shape))
 api("TFE_TensorDebugInfoOnDeviceNumDims")(len)
 api("TFE_TensorDebugInfoOnDeviceDim")(_size)
-api("TFE_GetDLDevice")(lambda tensor: _CPU_DEVICE)
+api("TFE_GetDLDevice")(_of_any(_CPU_DEVICE))
 deleted_by("TFE_DeleteTensorDebugInfo")
 
 
