@@ -10,11 +10,10 @@ import numpy as np
 import pytest
 
 import tailrace as tf
-from graph_cases import load_models, open_graph, outcomes
+from graph_cases import assert_as_recorded, load_models, open_graph
 from graph_defs import FLOAT, const, node, placeholder, session_of
-from op_cases import assert_same_outcome, f32, i32
+from op_cases import f32, i32
 from tailrace_tensors._runtime import backend
-from test_scenarios import recorded
 
 X = f32([0.5, -1, 2])
 
@@ -183,6 +182,4 @@ def test_values_that_stay_on_an_accelerator(family, name, saved, monkeypatch):
     for module_name, module in list(sys.modules.items()):
         if module_name.startswith("tailrace") and vars(module).get("accelerated") is real:
             monkeypatch.setattr(module, "accelerated", lambda: True)
-    model, scenario = load_models(family).scenarios[name]
-    for step, got in enumerate(outcomes(tf, scenario(tf, str(saved / model)))):
-        assert_same_outcome(got, recorded(family)[f"{name} {step}"])
+    assert_as_recorded(tf, family, name, saved / load_models(family).scenarios[name][0])
