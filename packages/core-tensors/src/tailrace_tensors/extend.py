@@ -25,7 +25,14 @@ from tailrace_tensors._runtime.callbacks import Callback
 from tailrace_tensors._runtime.checks import NotCompilable, check, collecting_checks
 from tailrace_tensors._runtime.ops import Op
 from tailrace_tensors._runtime.registry import Effect, kernels
-from tailrace_tensors._runtime.staging import Call, Staged, Weights, flatten, unflatten
+from tailrace_tensors._runtime.staging import (
+    Call,
+    Staged,
+    Weights,
+    flatten,
+    offer_transpose,
+    unflatten,
+)
 from tailrace_tensors._runtime.state import Cell, Composite, Resources, locked
 from tailrace_tensors._runtime.tiers import Records
 from tailrace_tensors._tracking.base import (
@@ -109,6 +116,7 @@ __all__ = [
     "lax",
     "locked",
     "no_automatic_dependency_tracking",
+    "offer_transpose",
     "open_nest",
     "ops",
     "scoped",

@@ -5,7 +5,7 @@ from tailrace_filesystems._binary import map_reads, open_binary, read_bytes, wri
 from tailrace_filesystems._folders import files_in, replacing_files
 from tailrace_filesystems._interface import FileStatistics, FileSystem
 from tailrace_filesystems._plugins import register_filesystem_plugin
-from tailrace_filesystems._registry import Path, register_filesystem
+from tailrace_filesystems._registry import Path, register_filesystem, restrict_paths
 
 __all__ = [
     "FileStatistics",
@@ -20,5 +20,6 @@ __all__ = [
     "register_filesystem",
     "register_filesystem_plugin",
     "replacing_files",
+    "restrict_paths",
     "write_bytes",
 ]

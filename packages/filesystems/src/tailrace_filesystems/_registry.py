@@ -15,7 +15,12 @@ import threading
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from tailrace_base.errors import AlreadyExistsError, InvalidArgumentError, UnimplementedError
+from tailrace_base.errors import (
+    AlreadyExistsError,
+    InvalidArgumentError,
+    PermissionDeniedError,
+    UnimplementedError,
+)
 from tailrace_filesystems._errors import translating
 from tailrace_filesystems._interface import FileSystem
 from tailrace_filesystems._local import LOCAL
@@ -35,6 +40,7 @@ _FLATTENED = re.compile(rf"(?:ram|{'|'.join(_STORES)}):/(?!/)")
 _registered: dict[str, FileSystem] = {"": LOCAL, "file": LOCAL, "ram": Ram()}
 _loaded: dict[tuple[str, bool], FileSystem] = {}  # By scheme, and `_is_own`.
 _CLIENTS = ("s3fs.", "gcsfs.", "fsspec.implementations.http")
+_restrictions: list[tuple[str, ...]] = []
 _lock = threading.RLock()
 
 
@@ -93,9 +99,17 @@ def _load(scheme: str, path: str) -> FileSystem:
     return cls(scheme)
 
 
+def restrict_paths(*folders: Path) -> None:
+    """For the rest of this process, refuse each path that leads outside these local folders."""
+    _restrictions.append(tuple(os.path.join(os.path.realpath(os.fsdecode(f)), "") for f in folders))
+
+
 def locate(path: Path) -> tuple[FileSystem, str]:
     """The filesystem of `path`, and its name there."""
     name = os.fsdecode(path)
+    for folders in _restrictions:
+        if SCHEME.match(name) or not f"{os.path.realpath(name)}/".startswith(folders):
+            raise PermissionDeniedError(f"{name} is outside {' and '.join(folders)}.")
     if not (match := SCHEME.match(name)):
         if _FLATTENED.match(name):
             raise InvalidArgumentError(

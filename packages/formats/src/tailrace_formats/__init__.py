@@ -12,6 +12,7 @@ from tailrace_formats._checkpoints.reader import (
     list_variables,
     load_checkpoint,
     load_variable,
+    preload_checkpoint,
 )
 from tailrace_formats._checkpoints.table import MAX_BLOCK_EXPANSION
 from tailrace_formats._checkpoints.writer import (
@@ -62,6 +63,7 @@ __all__ = [
     "make_ndarray",
     "make_tensor_proto",
     "merge_checkpoints",
+    "preload_checkpoint",
     "protos",
     "reachable_ops",
     "read_graph_def",

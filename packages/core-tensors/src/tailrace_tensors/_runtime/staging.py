@@ -113,7 +113,21 @@ class Weights:
         return jax.device_put(arrays, may_alias=True)
 
 
+_TRANSPOSES: dict[tuple[Any, ...], tuple[np.ndarray, np.ndarray]] = {}
+
+
+def _place(matrix: np.ndarray) -> tuple[Any, ...]:
+    return matrix.ctypes.data, matrix.shape, matrix.strides
+
+
+def offer_transpose(matrix: np.ndarray, transposed: np.ndarray) -> None:
+    """Give the copy by columns that compiled code would make of a matrix. Both stay for good."""
+    _TRANSPOSES[_place(matrix)] = matrix, transposed
+
+
 def _turned(matrix: np.ndarray) -> np.ndarray:
+    if type(matrix) is np.ndarray and (offered := _TRANSPOSES.get(_place(matrix))):
+        return offered[1]
     turned = aligned_empty(matrix.shape[::-1], matrix.dtype)
     turned[...] = matrix.T
     return turned

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import operator
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -53,6 +53,14 @@ def _assemble(
             fill(part := np.empty(slices.shape_of(box), dtype.np))
             target[...] = slices.view(part, box, common)
     return out
+
+
+_preloaded: dict[str, Mapping[str, np.ndarray]] = {}
+
+
+def preload_checkpoint(prefix: Path, tensors: Mapping[str, np.ndarray]) -> None:
+    """Have every reader of `prefix` give views of these arrays, in place of reading the tensors."""
+    _preloaded[os.fsdecode(prefix)] = tensors
 
 
 class CheckpointReader:
@@ -126,6 +134,8 @@ class CheckpointReader:
         if not dtype.is_numpy_compatible:
             raise UnimplementedError(f"{name!r} is a {dtype.name} tensor, which no array can hold.")
         wanted = slices.from_spec(spec, name, shape) if spec else slices.whole(shape)
+        if (array := _preloaded.get(self._prefix, {}).get(name)) is not None:
+            return 0, functools.partial(slices.view, array, slices.whole(shape), wanted)
         parts = [
             (box, common, self._store.prepare(name, box, token))
             for box, token in self._store.parts(name).items()

@@ -3,6 +3,7 @@
 Each command imports its own code, so that `--help` needs neither NumPy nor protobuf.
 """
 
+import contextlib
 import signal
 import sys
 from collections.abc import Sequence
@@ -11,16 +12,18 @@ from typing import Annotated, Any
 import typer
 
 import tailrace
+import tailrace_sandbox
 from tailrace._cli.outputs import terminal
 
 app = typer.Typer(
-    help="Inspect, run, time and strip TensorFlow models, without TensorFlow.",
+    help="Inspect, scan, run, time and strip TensorFlow models, without TensorFlow.",
     add_completion=False,
     no_args_is_help=True,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
-_ROWS, _LEGACY = "Data sets", "As in saved_model_cli"
+_ROWS, _SANDBOX, _LEGACY = "Data sets", "Untrusted models", "As in saved_model_cli"
+_REFUSED = 3
 
 
 def _flag(names: str, help: str, metavar: str = "", panel: str = "", **more: Any) -> Any:
@@ -51,16 +54,25 @@ Inputs = Annotated[
     list[str] | None,
     _flag("--input -i", "JSON, text or a file (.npy, image, .wav). Repeatable.", "NAME=VALUE"),
 ]
+AllowedOps = Annotated[
+    list[str] | None,
+    _flag("--allow-op", "Let an op past the scanner. Repeatable.", "NAME", _SANDBOX),
+]
 AsJson = Annotated[bool, _flag("--json", "Print JSON.")]
 Debug = Annotated[bool, _flag("--debug", "Show the traceback of a failure.")]
 
 
-def _model(model: str | None, folder: str | None, tags: str | None) -> Any:
+def _path(model: str | None, folder: str | None) -> str:
     if (model is None) == (folder is None):
         raise typer.BadParameter("give the model once: as MODEL, or with --dir.")
+    return model or folder or ""
+
+
+def _model(model: str | None, folder: str | None, tags: str | None) -> Any:
+    path = _path(model, folder)
     from tailrace._cli.models import Model
 
-    return Model(model or folder or "", tags)
+    return Model(path, tags)
 
 
 def _refuse_both(**flags: object) -> None:
@@ -123,6 +135,21 @@ def run(
     decimal: Annotated[
         str | None, _flag("--decimal", "A CSV's decimal mark: . or ,", "MARK", _ROWS)
     ] = None,
+    sandbox: Annotated[
+        bool, _flag("--sandbox", "Scan the model, and run it confined.", "", _SANDBOX)
+    ] = False,
+    memory_mb: Annotated[
+        float | None, _flag("--memory-mb", "Its memory: by default 4096.", "N", _SANDBOX)
+    ] = None,
+    timeout: Annotated[
+        float | None, _flag("--timeout", "For loading, and each call: 60.", "SECONDS", _SANDBOX)
+    ] = None,
+    cpus: Annotated[int | None, _flag("--cpus", "How many it may use.", "N", _SANDBOX)] = None,
+    allow_ops: AllowedOps = None,
+    without: Annotated[
+        list[str] | None,
+        _flag("--without", "Drop scanner, landlock or seccomp. Repeatable.", "LAYER", _SANDBOX),
+    ] = None,
     folder: Folder = None,
     files: Annotated[str, _flag("--inputs", ".npy and .npz files.", "NAME=FILE;..", _LEGACY)] = "",
     expressions: Annotated[
@@ -145,7 +172,14 @@ def run(
         raise typer.BadParameter(f"--decimal must be . or , but is {decimal!r}.")
     if (columns or decimal) and not rows:
         raise typer.BadParameter("--columns and --decimal describe the file given to --rows.")
-    from tailrace._cli import calls, places
+    _refuse_both(sandbox=sandbox, fetch=fetches)
+    limits = {"memory_mb": memory_mb, "seconds": timeout, "cpus": cpus}
+    limits = {name: value for name, value in limits.items() if value is not None}
+    if (limits or allow_ops or without) and not sandbox:
+        raise typer.BadParameter(
+            "limits, --allow-op and --without have effect only with --sandbox."
+        )
+    from tailrace._cli import calls, places, sandboxed
     from tailrace._cli.commands import run, run_rows
     from tailrace._cli.inputs import arguments
     from tailrace._cli.inputs import rows as row_files
@@ -157,15 +191,46 @@ def run(
     if table and file and places.is_same(file, table):
         raise typer.BadParameter("--output would replace the file given to --rows.")
     given = arguments.Arguments(inputs or [], files, expressions, examples)
-    call = calls.load(
-        _model(model, folder, tags), signature, fetches or [], given.names(columns or [])
-    )
-    arrays = given.arrays(call.inputs)
-    if table:
-        source = row_files.RowFile(table, arguments.columns(columns or [], call.inputs), decimal)
-        run_rows.run(call, arrays, source, batch_size, file)
-    else:
-        run.run(call, arrays, file, results, overwrite, is_legacy=bool(folder))
+    with contextlib.ExitStack() as stack:
+        if sandbox:
+            opened = sandboxed.open_model(_path(model, folder), tags, limits, allow_ops, without)
+            call = sandboxed.call_of(stack.enter_context(opened), signature)
+        else:
+            fed = given.names(columns or [])
+            call = calls.load(_model(model, folder, tags), signature, fetches or [], fed)
+        arrays = given.arrays(call.inputs)
+        if table:
+            parts = arguments.columns(columns or [], call.inputs)
+            run_rows.run(call, arrays, row_files.RowFile(table, parts, decimal), batch_size, file)
+        else:
+            run.run(call, arrays, file, results, overwrite, is_legacy=bool(folder))
+
+
+@app.command()
+def scan(
+    model: Model = None,
+    tags: Tags = None,
+    allow_ops: AllowedOps = None,
+    as_json: AsJson = False,
+    debug: Debug = False,
+) -> None:
+    """List what a model can do outside itself. Exits with 3 if it can do anything."""
+    path = _path(model, None)
+    from tailrace._cli.commands import scan
+    from tailrace._cli.models import listed
+
+    report = tailrace_sandbox.scan(path, listed(tags), listed(*allow_ops or []) or ())
+    terminal.print_json(report.to_json()) if as_json else terminal.styled(scan.lines(path, report))
+    raise typer.Exit(0 if report.ok else _REFUSED)
+
+
+@app.command()
+def doctor(as_json: AsJson = False, debug: Debug = False) -> None:
+    """Show this machine's devices, and the protections that a sandbox has on it."""
+    from tailrace._cli.commands import doctor
+
+    report = doctor.examine()
+    terminal.print_json(report) if as_json else terminal.styled(doctor.lines(report))
 
 
 @app.command()
@@ -228,7 +293,7 @@ def c_api(
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    """Run a command and exit: with 0 for success, 1 for a failure and 2 for wrong usage."""
+    """Run a command and exit: 0 for success, 1 for a failure, 2 for wrong usage, 3 if refused."""
     words = list(sys.argv[1:] if arguments is None else arguments)
     terminal.use_utf8()
     before = signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # To remove partial files.
@@ -238,6 +303,6 @@ def main(arguments: Sequence[str] | None = None) -> None:
         if "--debug" in words:
             raise
         terminal.report(error)
-        sys.exit(1)
+        sys.exit(_REFUSED if isinstance(error, tailrace_sandbox.RefusedError) else 1)
     finally:
         signal.signal(signal.SIGTERM, before)

@@ -11,6 +11,23 @@ from tailrace_base.errors import InvalidArgumentError, NotFoundError
 from tailrace_filesystems import gfile
 
 
+def listed(*texts: str | None) -> list[str] | None:
+    """The names in some flags' values, each of which may have several, with commas."""
+    if not any(text is not None for text in texts):
+        return None
+    return [name for text in texts for name in map(str.strip, (text or "").split(",")) if name]
+
+
+def chosen_signature(name: str | None, names: list[str]) -> str:
+    """`name` if there is such a signature. With no name: the only one, or serving_default."""
+    chosen = name or (names[0] if len(names) == 1 else "serving_default")
+    if chosen not in names:
+        raise NotFoundError(
+            f"There is no signature {chosen!r}. Give --signature one of: {', '.join(names)}."
+        )
+    return chosen
+
+
 class Model:
     """What a typed path turns out to be. A checkpoint with a .meta beside it is a meta_graph."""
 
@@ -18,9 +35,7 @@ class Model:
         self.kind, self.path = formats.identify_model(path)
         if self.kind == "checkpoint" and gfile.exists(f"{self.path}.meta"):
             self.kind, self.path = "meta_graph", f"{self.path}.meta"
-        self.given_tags = (
-            None if tags is None else [t.strip() for t in tags.split(",") if t.strip()]
-        )
+        self.given_tags = listed(tags)
 
     @functools.cached_property
     def saved_model(self) -> Any:
@@ -86,13 +101,7 @@ class Model:
         return {key: found[key] for key in sorted(found) if not key.startswith("__saved_model_")}
 
     def signature_name(self, name: str | None) -> str:
-        """`name` if there is such a signature. With no name: the only one, or serving_default."""
-        names = list(self.signatures)
-        if not names:
+        """That of the signature which --signature means."""
+        if not self.signatures:
             raise NotFoundError(f"{self.path} has no signatures. Name its tensors with --fetch.")
-        chosen = name or (names[0] if len(names) == 1 else "serving_default")
-        if chosen not in names:
-            raise NotFoundError(
-                f"There is no signature {chosen!r}. Give --signature one of: {', '.join(names)}."
-            )
-        return chosen
+        return chosen_signature(name, list(self.signatures))

@@ -1,0 +1,166 @@
+"""What a confined worker does: scan its model, load it, and answer calls on standard input."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+import resource
+import socket
+import tempfile
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+import tailrace_formats as formats
+from tailrace_base import errors
+from tailrace_filesystems import restrict_paths
+from tailrace_sandbox import _weights, _wire
+from tailrace_sandbox._confinement import Outcomes, missing
+from tailrace_sandbox._confinement.process import lower_limit
+from tailrace_sandbox._limits import MB
+from tailrace_sandbox._scanner import scan
+
+_CODES = {
+    **dict.fromkeys([ValueError, TypeError, LookupError], errors.INVALID_ARGUMENT),
+    MemoryError: errors.RESOURCE_EXHAUSTED,
+    PermissionError: errors.PERMISSION_DENIED,
+    OSError: errors.NOT_FOUND,
+    NotImplementedError: errors.UNIMPLEMENTED,
+}
+_STACKS_MB, _STACKS_MB_A_CPU = 256, 64  # RLIMIT_DATA counts them whole, though little is touched.
+
+
+def _send(header: Mapping[str, Any], values: Mapping[str, Any] | None = None) -> None:
+    for buffer in _wire.pack(header, values):
+        piece = memoryview(buffer)
+        while piece:
+            piece = piece[os.write(0, piece) :]
+
+
+def _send_error(error: Exception) -> None:
+    known = (_CODES[cls] for cls in type(error).__mro__ if cls in _CODES)
+    code = getattr(error, "error_code", None) or next(known, errors.INTERNAL)
+    message = f"{error!s:.4000}" or type(error).__name__
+    if re.search("RESOURCE_EXHAUSTED|bad_alloc", message) and not hasattr(error, "error_code"):
+        code = errors.RESOURCE_EXHAUSTED
+    _send({"error": [code, message]})
+
+
+def _warm_up(settings: Mapping[str, Any], outcomes: Outcomes, status: Any) -> None:
+    """Load the runtime, whose cost should fall in no call's time, and then limit the memory."""
+    for layer, cause in missing(outcomes, settings["without"]).items():
+        raise errors.FailedPreconditionError(
+            f"A sandbox needs {layer}, which is not in force here: {cause}. To run with less "
+            f"protection, give without=[{layer!r}], or --without {layer}."
+        )
+    tempfile.tempdir = os.getcwd()
+    import tailrace_graphs
+
+    tailrace_graphs.supported_ops()
+    if os.environ.get("TAILRACE_COMPILE", "").strip().lower() != "never":
+        from tailrace_tensors.extend import jax
+
+        jax.devices()
+    used = int(status.read().partition(b"VmData:")[2].split()[0]) * 1024
+    more = settings["memory_mb"] + _STACKS_MB + _STACKS_MB_A_CPU * len(settings["cpus"])
+    lower_limit(resource.RLIMIT_DATA, used + more * MB)
+
+
+def _tags(folder: str, given: list[str] | None) -> tuple[list[str], dict[str, set[str]]]:
+    """Those given, or of the only MetaGraph, or "serve". Also the inputs that have defaults."""
+    model = formats.read_saved_model(folder)
+    graph = formats.select_meta_graph(
+        model, given or (["serve"] if model.meta_graphs[1:] else None)
+    )
+    defaults = {name: set(signature.defaults) for name, signature in graph.signature_def.items()}
+    return list(graph.meta_info_def.tags), defaults
+
+
+def _specs(specs: Mapping[str, Any], optional: Any = ()) -> dict[str, Any]:
+    return {
+        name: [
+            spec.dtype.name,
+            None if spec.shape.rank is None else list(spec.shape),
+            name in optional,
+        ]
+        for name, spec in specs.items()
+        if spec is not None
+    }
+
+
+def _load(settings: Mapping[str, Any]) -> dict[str, Any] | None:
+    """Each signature's function and inputs, or None if the scanner has refused the model."""
+    from tailrace_graphs import load
+
+    folder = settings["model"]
+    tags, defaults = _tags(folder, settings["tags"])
+    if "scanner" not in settings["without"]:
+        if not (report := scan(folder, tags, settings["allow_ops"])).ok:
+            _send({"findings": report.to_json()["findings"]})
+            return None
+        restrict_paths(folder, os.getcwd())
+    _weights.preload(folder, settings["weights"], settings["memory_mb"])
+    lower_limit(resource.RLIMIT_FSIZE, settings["scratch_mb"] * MB + 1)
+    _send({})
+    loaded, described = {}, {}
+    for name, function in getattr(load(folder, tags), "signatures", {}).items():
+        positional, named = function.structured_input_signature
+        loaded[name] = function, (inputs := {spec.name: spec for spec in positional} | named)
+        outputs = _specs(_by_name(function.structured_outputs))
+        described[name] = _specs(inputs, defaults.get(name, ())), outputs
+    _send({"signatures": described})
+    return loaded
+
+
+def _by_name(outputs: Any) -> Mapping[str, Any]:
+    if not isinstance(outputs, Mapping):
+        raise TypeError("A signature must give its outputs by name.")
+    return outputs
+
+
+def _answer(function: Any, specs: Mapping[str, Any], arrays: Mapping[str, Any]) -> None:
+    from tailrace_tensors import constant
+    from tailrace_tensors.extend import wrap
+
+    inputs = {}
+    for name, array in arrays.items():
+        if name not in specs:
+            raise TypeError(f"There is no input {name!r}. The signature takes {list(specs)}.")
+        if not isinstance(array, np.ndarray):
+            raise TypeError(f"The input {name!r} must be a dense array.")
+        dtype = specs[name].dtype
+        is_exact = array.dtype == dtype.np
+        inputs[name] = (
+            wrap(array, dtype) if is_exact else constant(array.tolist(), dtype, array.shape)
+        )
+    _send({}, _by_name(function(**inputs)))
+
+
+def serve(settings: Mapping[str, Any], outcomes: Outcomes, status: Any) -> None:
+    """Send three messages, of having started, read the weights and loaded. Then one for a call."""
+    try:
+        _warm_up(settings, outcomes, status)
+        _send({})
+        signatures = _load(settings)
+    except Exception as error:
+        return _send_error(error)
+    with contextlib.suppress(EOFError), open(0, "rb") as requests:
+        while signatures is not None:
+            header, arrays = _wire.receive(requests.readinto)
+            try:
+                function, specs = signatures[header["signature"]]
+                _answer(function, specs, arrays)
+            except Exception as error:
+                _send_error(error)
+
+
+def examine(settings: Mapping[str, Any], outcomes: Outcomes, status: Any) -> None:
+    """Report the protections, having tried something that each of the two main ones forbids."""
+    attempts: dict[str, Any] = {"landlock": lambda: os.listdir("/"), "seccomp": socket.socket}
+    for layer, attempt in attempts.items():
+        with contextlib.suppress(PermissionError):
+            attempt()
+            outcomes[layer] = outcomes[layer] or "it was accepted, but has no effect"
+    _send(outcomes)
