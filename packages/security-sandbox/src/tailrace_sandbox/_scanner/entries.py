@@ -22,6 +22,7 @@ HOOK = re.compile(
     r"(add|get)_slot|_(?!_).*?(track|resource|initialize|dependenc|restor|serializ|checkpoint"
     r"|saveable|export|self_)"
 )
+_INIT = "__saved_model_init_op"
 _Nodes = Mapping[str, Any]
 
 
@@ -60,8 +61,7 @@ def enter_graph(program: Program, meta_graph: Any, nodes: _Nodes) -> None:
     roots = [init_op] if init_op else _default_initializers(meta_graph.collection_def)
     program.run(Scope(nodes, assets), roots, LOADING)
 
-    signatures = dict(sorted(meta_graph.signature_def.items(), key=lambda item: item[0]))
-    signatures.pop("__saved_model_init_op", None)
+    signatures = {key: meta_graph.signature_def[key] for key in sorted(meta_graph.signature_def)}
     feeds = {key: frozenset(_tensors(s.inputs.values())) for key, s in signatures.items()}
     exposed = frozenset(node_name(tensor) for tensors in feeds.values() for tensor in tensors)
     inner = {name for name in exposed if name in nodes and nodes[name].op != "Placeholder"}
@@ -72,9 +72,8 @@ def enter_graph(program: Program, meta_graph: Any, nodes: _Nodes) -> None:
         cut: Scope(nodes, dict.fromkeys(cut, Origin.OTHER), exposed) for cut in set(cuts.values())
     }
     for key, signature in signatures.items():
-        fetches = [
-            t for t in _tensors(signature.outputs.values()) if ":" not in t or t not in cuts[key]
-        ]
+        outputs = (info for name, info in signature.outputs.items() if not key == name == _INIT)
+        fetches = sorted(t for t in _tensors(outputs) if ":" not in t or t not in cuts[key])
         program.run(scopes[cuts[key]], fetches, f"signature {key}")
 
 

@@ -15,7 +15,7 @@ from tailrace_sandbox._scanner.verdicts import Verdicts
 
 MAX_FINDINGS = 100
 MAX_NAME = 200
-_GRAPH_FILES = ("saved_model.pb", "saved_model.pbtxt", "keras_metadata.pb")
+_KERAS_FILE = "keras_metadata.pb"
 
 
 def scan(
@@ -29,62 +29,45 @@ def scan(
     """
     name = os.fsdecode(model)
     allowed = {allow_ops} if isinstance(allow_ops, str) else set(allow_ops)
-    opened = [name, gfile.join(name, "checkpoint")]
-    if unsafe := _capped(files.special(opened if gfile.exists(name) else gfile.glob(name))):
+    if unsafe := _capped(files.before_identifying(name)):
         return Report(unsafe)
     kind, path = formats.identify_model(name)
     if kind == "saved_model":
         return _saved_model(path, tags, allowed)
     if kind == "graph_def":
-        meta_graph = formats.protos.MetaGraphDef(graph_def=formats.read_graph_def(path))
+        graph, meta_graph = formats.read_graph_def(path), formats.protos.MetaGraphDef()
     else:
         folder = name if gfile.isdir(name) else formats.split_path(path)[0]
         prefix = path if kind == "checkpoint" else os.path.splitext(path)[0]
-        if unsafe := _capped(_checkpoint_files(folder, prefix, kind == "meta_graph")):
+        if unsafe := _capped(files.of_checkpoint(folder, prefix, kind == "meta_graph")):
             return Report(unsafe)
         if kind == "checkpoint" and not gfile.exists(path := f"{path}.meta"):
             return Report()
         meta_graph = formats.read_meta_graph(path)
-    verdicts = Verdicts(meta_graph, False, allowed)
+        graph = meta_graph.graph_def
+    verdicts = Verdicts(graph, meta_graph, allowed, has_signatures=False)
     return Report(_capped(verdicts.findings()), _capped(verdicts.warnings()))
 
 
 def _saved_model(folder: str, tags: str | Iterable[str] | None, allowed: set[str]) -> Report:
-    def check(*names: str) -> Iterator[Finding]:
-        return files.within(folder, [gfile.join(folder, name) for name in names])
-
-    if unsafe := _capped(check(*_GRAPH_FILES)):
+    if unsafe := _capped(files.within(folder, [*files.GRAPH_FILES, _KERAS_FILE])):
         return Report(unsafe)
     saved_model = formats.read_saved_model(folder)
     graphs = saved_model.meta_graphs
     graphs = graphs if tags is None else [formats.select_meta_graph(saved_model, tags)]
-    verdicts = [Verdicts(graph, True, allowed) for graph in graphs]
+    verdicts = [Verdicts(graph.graph_def, graph, allowed, has_signatures=True) for graph in graphs]
     assets = (asset.filename for graph in graphs for asset in entries.assets_of(graph))
-    findings = [files.asset_names(assets), check("assets", "variables")]
+    findings = [files.asset_names(assets), files.within(folder, ["assets", "variables"])]
     return Report(
         _capped(*findings, *(v.findings() for v in verdicts)),
         _capped(_bytecode(folder, graphs), *(v.warnings() for v in verdicts)),
     )
 
 
-def _checkpoint_files(folder: str, prefix: str, may_use_latest: bool) -> Iterator[Finding]:
-    """A .meta with no checkpoint of its own name is restored from the latest in its folder."""
-    parent, stem = formats.split_path(prefix)
-    names = gfile.listdir(parent or ".") if files.local(prefix) is not None else []
-    own = [gfile.join(parent, n) for n in names if n == stem or n.startswith(f"{stem}.")]
-    own = [path for path in own if not gfile.isdir(path)]
-    yield from files.within(folder, own or (gfile.glob(prefix) if names else [prefix]))
-    if may_use_latest and not gfile.exists(f"{prefix}.index"):
-        if unsafe := list(files.within(folder, [gfile.join(folder, "checkpoint")])):
-            yield from unsafe
-        elif latest := formats.latest_checkpoint(folder or "."):
-            yield from _checkpoint_files(folder, latest, False)
-
-
 def _bytecode(folder: str, meta_graphs: Iterable[Any]) -> Iterator[Finding]:
     found: list[Finding] = []
-    if gfile.exists(path := gfile.join(folder, "keras_metadata.pb")) and not gfile.isdir(path):
-        found += keras.bytecode(read_bytes(path), "keras_metadata.pb")
+    if gfile.exists(path := gfile.join(folder, _KERAS_FILE)) and not gfile.isdir(path):
+        found += keras.bytecode(read_bytes(path), _KERAS_FILE)
     for graph in meta_graphs:
         for node in graph.object_graph_def.nodes:
             if metadata := node.user_object.metadata:

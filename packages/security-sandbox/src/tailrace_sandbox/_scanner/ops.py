@@ -23,10 +23,9 @@ UNKNOWN = "is not known to be pure"
 _TABLE = (resources.files(__package__) / "pure_ops.txt").read_text("utf-8")
 PURE = frozenset(re.sub("#.*", "", _TABLE).split())
 SAVERS = frozenset({"Save", "SaveSlices", "SaveV2", "MergeV2Checkpoints"})
-# These read only the files that their first input names. Restorers may take it for a pattern.
-RESTORERS = frozenset({"Restore", "RestoreSlice", "RestoreV2"})
+RESTORERS = frozenset({"Restore", "RestoreSlice", "RestoreV2"})  # Their first input is the path.
+# These read only the files that one input names, and never take it for a pattern.
 PATH_INPUTS = {
-    **dict.fromkeys(RESTORERS, 0),
     **dict.fromkeys(("ReadFile", "TextLineDataset"), 0),
     **dict.fromkeys(("TFRecordDataset", "TFRecordDatasetV2", "CSVDataset", "CSVDatasetV2"), 0),
     **dict.fromkeys(("FixedLengthRecordDataset", "FixedLengthRecordDatasetV2"), 0),
@@ -34,6 +33,7 @@ PATH_INPUTS = {
 }
 # These keep their elements in memory if their second input is the constant "".
 CACHES = frozenset({"CacheDataset", "CacheDatasetV2"})
+_DEBUG_URLS = ("debug_urls", b"", DEBUGGER)
 # These are pure if an attribute is absent, empty, or matches a pattern.
 GUARDED = {
     "FixedUnigramCandidateSampler": ("vocab_file", b"", READS),
@@ -41,16 +41,8 @@ GUARDED = {
         ("DecodeProtoV2", "EncodeProto"), ("descriptor_source", b"(?s)local://|bytes://.*", READS)
     ),
     **dict.fromkeys(("Copy", "CopyHost"), ("debug_ops_spec", b"", DEBUGGER)),
-    **dict.fromkeys(
-        [
-            "DebugIdentity",
-            "DebugIdentityV2",
-            "DebugIdentityV3",
-            "DebugNanCount",
-            "DebugNumericSummary",
-        ],
-        ("debug_urls", b"", DEBUGGER),
-    ),
+    **dict.fromkeys(("DebugIdentity", "DebugIdentityV2", "DebugIdentityV3"), _DEBUG_URLS),
+    **dict.fromkeys(("DebugNanCount", "DebugNumericSummary"), _DEBUG_URLS),
 }
 # Why the others are refused. Each word is a pattern, which also stands for versions of the op.
 _RISKS = {
@@ -76,13 +68,13 @@ def risk_of(node: Any) -> str | None:
         return None
     if op in GUARDED:
         name, harmless, risk = GUARDED[op]
-        values = strings(node, name)
+        values = _strings(node, name)
         if values is not None and all(not s or re.fullmatch(harmless, s) for s in values):
             return None
         return f"{risk}, as its attribute {name} is set"
     if op == "XlaCallModule":
         return stablehlo.risk_of(node.attr["module"].s if "module" in node.attr else b"")
-    if op == "PrintV2" and any(b"://" in s for s in strings(node, "output_stream") or ()):
+    if op == "PrintV2" and any(b"://" in s for s in _strings(node, "output_stream") or ()):
         return WRITES
     if not schemas.find(op):
         return f"{UNKNOWN}: it is a custom op"
@@ -92,7 +84,7 @@ def risk_of(node: Any) -> str | None:
     return UNKNOWN
 
 
-def strings(node: Any, name: str) -> list[bytes] | None:
+def _strings(node: Any, name: str) -> list[bytes] | None:
     """The text in an attribute, or None if that is left for a function's caller to give."""
     if (value := node.attr.get(name)) is None:
         return []

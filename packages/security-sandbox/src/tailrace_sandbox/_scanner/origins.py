@@ -13,30 +13,17 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Seq
 from typing import Any, NamedTuple
 
 from tailrace_formats import dtypes, schemas
-from tailrace_sandbox._scanner.ops import strings
 from tailrace_sandbox._scanner.reach import LOOPS, Body, Origin, Program, Scope
 
 _EDGE = re.compile(r"([^:]+)(?:(?::([A-Za-z_]\w*))?:([0-9]{1,9}))?", re.ASCII)
 # These give their first input. ShardedFilespec adds a suffix, which stays in the same folder.
-_FORWARDS = frozenset(
-    [
-        "Identity",
-        "RefIdentity",
-        "StopGradient",
-        "PlaceholderWithDefault",
-        "Switch",
-        "RefSwitch",
-        "Enter",
-        "RefEnter",
-        "Assign",
-        "ShardedFilespec",
-    ]
-)
+_FORWARDS = {"Identity", "RefIdentity", "Switch", "RefSwitch", "Enter", "RefEnter", "Assign"}
+_FORWARDS |= {"StopGradient", "PlaceholderWithDefault", "ShardedFilespec"}
 _REFERENCES = ("Variable", "VariableV2")  # TF1's variables, whose output is also their value.
 
 
 class _Output(NamedTuple):
-    """An output of a node, or an argument of a function."""
+    """An argument of a function, or a node's output. Only calls and IdentityN tell theirs apart."""
 
     scope: Scope
     name: str
@@ -45,7 +32,7 @@ class _Output(NamedTuple):
 
     @property
     def op(self) -> str:
-        return self.scope.nodes[self.name].op if self.name in self.scope.nodes else ""
+        return self.scope.op(self.name)
 
 
 _Value = _Output | Origin
@@ -55,7 +42,10 @@ def _value(scope: Scope, edge: str) -> _Value:
     match = _EDGE.fullmatch(edge)
     if not match or match[1] in scope.exposed:
         return Origin.OTHER
-    return scope.fed(edge) or _Output(scope, match[1], match[2] or "", int(match[3] or 0))
+    name, label, position = match.groups()
+    if name in scope.callees or scope.op(name) == "IdentityN":
+        return scope.fed(edge) or _Output(scope, name, label or "", int(position or 0))
+    return scope.fed(edge) or _Output(scope, name)
 
 
 def _at(scope: Scope, edges: Sequence[str], position: int) -> _Value:
@@ -70,11 +60,14 @@ def _copied(output: _Output) -> list[_Value]:
     """The values that an output may be a copy of. There are none if it is made where it stands."""
     scope, name, label, position = output
     if isinstance(scope, Body) and name in scope.parameters:
-        if scope.is_opaque or label or position:
+        if scope.is_opaque:
             return [Origin.OTHER]
-        return [_at(*call, scope.parameters[name]) for call in scope.calls]
+        index = scope.parameters[name]
+        # Each turn of a loop takes what the loop would give if it ended there.
+        turns = [_Output(outer, loop, "", index) for outer, loop in scope.loops]
+        return [*(_at(*call, index) for call in scope.calls), *turns]
     if (op := output.op) in _FORWARDS or op == "IdentityN":
-        return [_input(scope, name, position if op == "IdentityN" else 0)]
+        return [_input(scope, name, position)]
     found = [_input(scope, name, position)] if op in LOOPS and name in scope.callees else []
     for body in scope.callees.get(name, ()):
         start = body.outputs.get(label, len(body.results)) if label and body.name == op else 0
@@ -109,16 +102,15 @@ def _names(output: _Output) -> list[Hashable]:
     """The names of the variable that a node makes. Containers are not told apart."""
     if output.op not in ("VarHandleOp", *_REFERENCES):
         return [Origin.OTHER]
-    shared = strings(output.scope.nodes[output.name], "shared_name")
-    if shared and shared[0] not in (b"", schemas.ANONYMOUS.encode()) and len(shared) == 1:
-        return [*shared]
-    if shared is None or len(shared) > 1 or isinstance(output.scope, Body):
-        return [Origin.OTHER]  # It goes by the path of its call, which any other may claim.
+    shared = output.scope.nodes[output.name].attr.get("shared_name")
+    if shared is not None and shared.s not in (b"", schemas.ANONYMOUS.encode()):
+        return [shared.s]
+    if isinstance(output.scope, Body):
+        return [Origin.OTHER]  # Its caller may name it, or another may claim the path of its call.
     # To TensorFlow, the empty name of a VarHandleOp is a name like any other.
     return [output.name.encode(), *([b""] if output.op == "VarHandleOp" else [])]
 
 
-@functools.lru_cache(4096)
 def _is_writer(op: str) -> bool:
     """Whether an op can put a string in the variable that is its first input."""
     schema = (
@@ -127,43 +119,44 @@ def _is_writer(op: str) -> bool:
     return bool(schema and (schema.inputs[0].is_ref or schema.inputs[0].dtype is dtypes.resource))
 
 
-class _Variables:
-    """What is written to each variable. Handles that may be the same one form a group."""
+class _Variable:
+    """Some variables that cannot be told apart, and all the values that are written to them."""
 
-    def __init__(self, program: Program) -> None:
-        self._program = program
+    def __init__(self) -> None:
+        self.values: list[_Value] = []
 
-    def _accesses(self) -> Iterator[tuple[_Value, _Value | None]]:
-        """Each handle that is used, and what is written through it."""
-        for scope in [*self._program.runs, *self._program.bodies.values()]:
-            for name in scope.reached:
-                if (op := scope.nodes[name].op) in _REFERENCES:
-                    yield _Output(scope, name), None
-                elif op == "ReadVariableOp":
-                    yield _input(scope, name, 0), None
-                elif _is_writer(op):
-                    is_whole = op in ("Assign", "AssignVariableOp")
-                    value = _input(scope, name, 1) if is_whole else Origin.OTHER
-                    yield _input(scope, name, 0), value
 
-    @functools.cached_property
-    def groups(self) -> dict[Any, list[_Value]]:
-        """By handle, all that its group is given. The handles of a group share one list."""
-        accesses = list(self._accesses())
+def _accesses(program: Program) -> Iterator[tuple[_Value, list[_Value]]]:
+    """Each handle that is used, and what is written through it."""
+    for scope in [*program.runs, *program.bodies.values()]:
+        for name in scope.reached:
+            if (op := scope.op(name)) in _REFERENCES:
+                yield _Output(scope, name), []
+            elif op == "ReadVariableOp":
+                yield _input(scope, name, 0), []
+            elif _is_writer(op):
+                is_whole = op in ("Assign", "AssignVariableOp")
+                yield _input(scope, name, 0), [_input(scope, name, 1) if is_whole else Origin.OTHER]
 
-        def makers(item: Any) -> list[Any]:
-            return _copied(item) or _names(item) if isinstance(item, _Output) else []
 
-        users = _reversed((handle for handle, _ in accesses), makers)
-        groups: dict[Any, list[_Value]] = {}
-        for start in [*Origin, *(handle for handle, _ in accesses)]:
-            if start not in groups:
-                members = _closure([start], lambda item: [*makers(item), *users.get(item, ())])
-                groups |= dict.fromkeys(members, [])  # noqa: RUF024
-        for handle, value in accesses:
-            groups[handle] += [] if value is None else [value]
-        # A write through a handle that comes from who knows where may reach any variable.
-        return {} if any(groups[origin] for origin in Origin) else groups
+def _variables(program: Program) -> dict[Any, _Variable]:
+    """The variable of each handle. Handles share one if copies or names connect them."""
+
+    def makers(item: Any) -> list[Any]:
+        return (_copied(item) or _names(item)) if isinstance(item, _Output) else []
+
+    accesses = list(_accesses(program))
+    handles = [*Origin, *(handle for handle, _ in accesses)]
+    users = _reversed(handles, makers)
+    variables: dict[Any, _Variable] = {}
+    for handle in handles:
+        if handle not in variables:
+            members = _closure([handle], lambda item: [*makers(item), *users.get(item, ())])
+            variables |= dict.fromkeys(members, _Variable())
+    for handle, values in accesses:
+        variables[handle].values += values
+    # A write through a handle of unknown origin may reach any variable.
+    return {} if any(variables[origin].values for origin in Origin) else variables
 
 
 def _is_empty(constant: Any) -> bool:
@@ -175,20 +168,17 @@ def _is_empty(constant: Any) -> bool:
 
 def origins(program: Program, inputs: Sequence[tuple[Scope, str, int]]) -> list[set[Origin]]:
     """The possible origins of some inputs, each given by its scope, node and position."""
-    variables = _Variables(program)
-    contents: dict[int, list[_Value]] = {}
+    variables = functools.cache(lambda: _variables(program))  # Most models have no need of them.
 
-    def sources(item: _Output | int) -> list[Any]:
-        if isinstance(item, int):
-            return contents[item] or [Origin.OTHER]
+    def sources(item: _Output | _Variable) -> list[Any]:
+        if isinstance(item, _Variable):
+            return item.values or [Origin.OTHER]
         if copied := _copied(item):
             return copied
         scope, name, op = item.scope, item.name, item.op
         if op == "ReadVariableOp" or op in _REFERENCES:
-            handle = _Output(scope, name) if op in _REFERENCES else _input(scope, name, 0)
-            group = variables.groups.get(handle, [])
-            contents[id(group)] = group
-            return [id(group)]
+            handle = item if op in _REFERENCES else _input(scope, name, 0)
+            return [variables().get(handle, Origin.OTHER)]
         return [Origin.EMPTY if op == "Const" and _is_empty(scope.nodes[name]) else Origin.OTHER]
 
     values = [_input(*place) for place in inputs]

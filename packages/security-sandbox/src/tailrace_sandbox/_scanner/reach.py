@@ -60,6 +60,13 @@ class Scope:
         self.reached: set[str] = set()
         self.callees: dict[str, list[Body]] = {}  # By node, for the calls that are followed.
         self._inputs: dict[str, list[str]] = {}
+        self._ops: dict[str, str] = {}
+
+    def op(self, name: str) -> str:
+        """A node's op, or "" if there is no such node."""
+        if name not in self._ops:
+            self._ops[name] = self.nodes[name].op if name in self.nodes else ""
+        return self._ops[name]
 
     def inputs(self, name: str) -> list[str]:
         """A node's inputs, without its control edges."""
@@ -67,9 +74,9 @@ class Scope:
             self._inputs[name] = [text for text in self.nodes[name].input if text[:1] != "^"]
         return self._inputs[name]
 
-    def fed(self, tensor: str) -> Origin | None:
+    def fed(self, edge: str) -> Origin | None:
         """What is fed in place of an edge. Any unusual way to spell it counts as not fed."""
-        return self.feeds.get(tensor if ":" in tensor else f"{tensor}:0")
+        return None if edge[:1] == "^" else self.feeds.get(edge if ":" in edge else f"{edge}:0")
 
 
 class Body(Scope):
@@ -83,6 +90,7 @@ class Body(Scope):
         self.outputs = {argument.name: i for i, argument in enumerate(signature.output_arg)}
         self.results = [function.ret.get(argument.name, "") for argument in signature.output_arg]
         self.calls: list[tuple[Scope, Sequence[str]]] = []
+        self.loops: list[tuple[Scope, str]] = []  # The While nodes that run it.
         # A template's arguments may be lists, and TensorFlow swaps the versions of an interface.
         self.is_plain = not signature.attr and not _interface(function)
         self.is_opaque = not self.is_plain
@@ -159,7 +167,7 @@ class Program:
 
     def _visit(self, scope: Scope, node: Any, trail: Trail) -> None:
         op = node.op
-        if op in PURE and _is_leaf(op):
+        if op in PURE and not _takes_functions(op):
             return
         if op not in PURE and op not in self._functions:
             self.suspects.append(Site(scope, node, trail))
@@ -183,11 +191,13 @@ class Program:
             body.is_plain and len(body.parameters) == len(arguments) for body in bodies
         ):
             return False
-        if node.op in LOOPS:  # Each turn takes what the loop would give if it ended there.
-            arguments = [f"{node.name}:{index}" for index in range(len(arguments))]
+        name, is_loop = node.name, node.op in LOOPS
         for body in bodies:
-            body.calls.append((scope, arguments))
-        scope.callees[node.name] = bodies[:1] if node.op in LOOPS else bodies
+            if is_loop:
+                body.loops.append((scope, name))
+            else:
+                body.calls.append((scope, arguments))
+        scope.callees[name] = bodies[:1] if is_loop else bodies
         return True
 
     def _expose(self, names: Iterable[str], trail: Trail) -> None:
@@ -222,9 +232,9 @@ def _interface(function: Any) -> bytes:
 
 
 @functools.cache
-def _is_leaf(op: str) -> bool:
+def _takes_functions(op: str) -> bool:
     schema = schemas.find(op)
-    return schema is not None and not any("func" in attr.kind for attr in schema.attrs.values())
+    return schema is None or any("func" in attr.kind for attr in schema.attrs.values())
 
 
 def _named_functions(attrs: Iterable[Any]) -> Iterator[str]:

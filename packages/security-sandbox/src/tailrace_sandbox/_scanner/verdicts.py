@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+from collections import Counter
 from collections.abc import Container, Iterator
 from typing import Any
 
@@ -21,6 +23,8 @@ from tailrace_sandbox._scanner.reach import (
 )
 
 MAX_CALL_PATH = 16
+# A model that holds another keeps the functions that saved and restored that one.
+_TRACED_SAVER = re.compile(r"__inference__traced_(save|restore)_\d+")
 # By op: which input is a path, where alone it may come from, and what to say if it may not.
 _PATHS = (
     {
@@ -45,20 +49,17 @@ def _call_path(trail: Trail | None) -> tuple[str, ...]:
     return tuple(reversed(names))
 
 
-def _malformed(flaw: Flaw) -> Finding:
-    return Finding("Graph", flaw.name, _call_path(flaw.trail), f"is malformed: {flaw.cause}")
-
-
 class Verdicts:
     """Ask for the findings first. Both are made as they are taken, since there may be very many."""
 
-    def __init__(self, meta_graph: Any, is_saved_model: bool, allowed: Container[str]) -> None:
-        self._meta_graph, self._allowed = meta_graph, allowed
-        graph = meta_graph.graph_def
+    def __init__(
+        self, graph: Any, meta_graph: Any, allowed: Container[str], has_signatures: bool
+    ) -> None:
+        self._graph, self._meta_graph, self._allowed = graph, meta_graph, allowed
         self._nodes = {node.name: node for node in graph.node}
         self._functions = {f.signature.name: f for f in graph.library.function}
         self._programs = of_graph, of_objects = Program(self._functions), Program(self._functions)
-        if is_saved_model:
+        if has_signatures:
             entries.enter_graph(of_graph, meta_graph, self._nodes)
             entries.Objects(of_objects, meta_graph).enter()
         else:
@@ -66,18 +67,12 @@ class Verdicts:
 
     def findings(self) -> Iterator[Finding]:
         """What loading or a signature can reach, once each."""
-        graph, loading = self._meta_graph.graph_def, Trail(entries.LOADING)
-        flaws = [flaw for program in self._programs for flaw in program.flaws]
-        if not are_distinct(self._nodes, len(graph.node)):
-            flaws.append(Flaw("the graph", loading, AMBIGUOUS))
-        for function in graph.library.function:
-            name = function.signature.name
-            kept = self._functions[name]
-            # The compiler names the instances of a function with brackets.
-            if schemas.find(name) or "[" in name or (kept is not function and kept != function):
-                flaws.append(Flaw(name, loading, "an op or another function may have its name"))
-        yield from map(_malformed, {(f.name, f.cause): f for f in reversed(flaws)}.values())
-        seen = set()
+        seen: set[tuple[str, str]] = set()
+        for name, trail, cause in self._flaws():
+            if (name, cause) not in seen:
+                seen.add((name, cause))
+                yield Finding("Graph", name, _call_path(trail), f"is malformed: {cause}")
+        seen.clear()
         for program in self._programs:
             for site, risk in self._refused(program):
                 if (key := (site.scope.name, site.node.name)) not in seen:
@@ -89,10 +84,21 @@ class Verdicts:
         program = Program(self._functions, [name for p in self._programs for name in p.bodies])
         program.run(Scope(self._nodes), [self._meta_graph.saver_def.save_tensor_name], "saving")
         saving = set(program.bodies)
+        saving.update(filter(_TRACED_SAVER.fullmatch, self._functions))
         entries.Objects(program, self._meta_graph).enter_the_rest(self._functions)
-        for site, risk in self._refused(program):
-            if site.scope.name and not (site.scope.name in saving and site.node.op in ops.SAVERS):
-                yield Finding(site.node.op, site.node.name, _call_path(site.trail), risk)
+        for (scope, node, trail), risk in self._refused(program):
+            if scope.name and not (scope.name in saving and node.op in ops.SAVERS | ops.RESTORERS):
+                yield Finding(node.op, node.name, _call_path(trail), risk)
+
+    def _flaws(self) -> Iterator[Flaw]:
+        loading = Trail(entries.LOADING)
+        if not are_distinct(self._nodes, len(self._graph.node)):
+            yield Flaw("the graph", loading, AMBIGUOUS)
+        for name, count in Counter(f.signature.name for f in self._graph.library.function).items():
+            if count > 1 or schemas.find(name) or "[" in name:  # Brackets mark a template's copy.
+                yield Flaw(name, loading, "an op or another function may have its name")
+        for program in self._programs:
+            yield from program.flaws
 
     def _refused(self, program: Program) -> Iterator[tuple[Site, str]]:
         sites = [site for site in program.suspects if site.node.op not in self._allowed]
