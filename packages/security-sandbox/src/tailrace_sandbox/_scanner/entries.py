@@ -20,7 +20,7 @@ MAX_FEED_SETS = 16  # Past this many, what lies behind a signature's inputs coun
 # A child becomes an attribute of its parent, so it can take the place of a method that loaders use.
 HOOK = re.compile(
     r"(add|get)_slot|_(?!_).*?(track|resource|initialize|dependenc|restor|serializ|checkpoint"
-    r"|saveable|export|self_)"
+    r"|saveable|export|handle|self_)"
 )
 _INIT = "__saved_model_init_op"
 _Nodes = Mapping[str, Any]

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import enum
 import functools
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -24,6 +25,7 @@ _CALLS = {
     **dict.fromkeys(("While", "StatelessWhile"), (0, ("body", "cond"))),
 }
 LOOPS = ("While", "StatelessWhile")
+_TENSOR = re.compile(r"[^^:]+:(0|[1-9][0-9]{0,8})")
 AMBIGUOUS = "its names are repeated or cannot be told apart"
 
 
@@ -55,7 +57,8 @@ class Scope:
         feeds: Mapping[str, Origin] | None = None,
         exposed: frozenset[str] = frozenset(),
     ) -> None:
-        self.nodes, self.feeds, self.exposed = nodes, feeds or {}, exposed
+        self.nodes, self.exposed = nodes, exposed
+        self.feeds = {name: x for name, x in (feeds or {}).items() if _TENSOR.fullmatch(name)}
         self.name = ""
         self.reached: set[str] = set()
         self.callees: dict[str, list[Body]] = {}  # By node, for the calls that are followed.
@@ -76,7 +79,10 @@ class Scope:
 
     def fed(self, edge: str) -> Origin | None:
         """What is fed in place of an edge. Any unusual way to spell it counts as not fed."""
-        return None if edge[:1] == "^" else self.feeds.get(edge if ":" in edge else f"{edge}:0")
+        return self.feeds.get(edge if ":" in edge else f"{edge}:0")
+
+
+_OUTSIDE = Scope({}, {f"{origin.name}:0": origin for origin in Origin})  # What calls an object.
 
 
 class Body(Scope):
@@ -138,8 +144,7 @@ class Program:
         """Reach a function, whose last arguments are `captures`."""
         if body := self._body(name, Trail(entry)):
             origins = [Origin.OTHER] * (len(body.parameters) - len(captures)) + list(captures)
-            outside = Scope({}, {f"{origin.name}:0": origin for origin in Origin})
-            body.calls.append((outside, [origin.name for origin in origins]))
+            body.calls.append((_OUTSIDE, [origin.name for origin in origins]))
         self._finish()
 
     def _body(self, name: str, trail: Trail) -> Body | None:
