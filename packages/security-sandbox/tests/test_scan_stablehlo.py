@@ -14,7 +14,15 @@ from tailrace_sandbox._scanner.bytecode import Module
 from tailrace_sandbox._scanner.stablehlo import risk_of
 
 # Between them, these use every version of the bytecode that StableHLO has written.
-VERSIONS = ["0.9.0", "0.10.0", "0.12.0", "0.14.0", "0.15.0", stablehlo.get_current_version()]
+VERSIONS = [
+    "0.9.0",
+    "0.10.0",
+    "0.12.0",
+    "0.14.0",
+    "0.15.0",
+    "1.0.0",
+    stablehlo.get_current_version(),
+]
 NESTED = """
 func.func @main(%x: tensor<f32>, %y: tensor<f32>) -> tensor<f32> {
   %0:2 = stablehlo.while(%a = %x, %b = %y) : tensor<f32>, tensor<f32> cond {

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import TypeVar
 
-CUSTOM_CALL = "vhlo.custom_call_v1"
+CUSTOM_CALLS = ("vhlo.custom_call_v1", "vhlo.custom_call_v2")
 _T = TypeVar("_T")
 _STRINGS, _DIALECTS, _ATTRIBUTES, _OFFSETS, _IR, _PROPERTIES = 0, 1, 2, 3, 4, 8
 # The parts that an op may have, as bits of its second field.
@@ -173,7 +173,7 @@ class Module:
             else:
                 op, parts, _location = reader.one_of(self.ops), reader.take(1)[0], reader.number()
                 attrs, props = (reader.number() if parts & p else None for p in (_ATTRS, _PROPS))
-                if op == CUSTOM_CALL:
+                if op in CUSTOM_CALLS:
                     yield attrs, props
                 results, _, _ = (
                     reader.skip(reader.number()) if parts & part else 0

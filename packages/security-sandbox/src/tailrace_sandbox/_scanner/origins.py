@@ -19,6 +19,7 @@ _EDGE = re.compile(r"([^:]+)(?:(?::([A-Za-z_]\w*))?:([0-9]{1,9}))?", re.ASCII)
 # These give their first input. ShardedFilespec adds a suffix, which stays in the same folder.
 _FORWARDS = {"Identity", "RefIdentity", "Switch", "RefSwitch", "Enter", "RefEnter", "Assign"}
 _FORWARDS |= {"StopGradient", "PlaceholderWithDefault", "ShardedFilespec"}
+_WRITERS = re.compile("(Resource)?(StridedSlice)?(Assign|Scatter)")
 _REFERENCES = ("Variable", "VariableV2")  # TF1's variables, whose output is also their value.
 
 
@@ -113,9 +114,7 @@ def _names(output: _Output) -> list[Hashable]:
 
 def _is_writer(op: str) -> bool:
     """Whether an op can put a string in the variable that is its first input."""
-    schema = (
-        schemas.find(op) if re.match("(Resource)?(StridedSlice)?(Assign|Scatter)", op) else None
-    )
+    schema = schemas.find(op) if _WRITERS.match(op) else None
     return bool(schema and (schema.inputs[0].is_ref or schema.inputs[0].dtype is dtypes.resource))
 
 

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 
-from tailrace_sandbox._scanner.bytecode import CUSTOM_CALL, Module
+from tailrace_sandbox._scanner.bytecode import CUSTOM_CALLS, Module
 
 _VERSIONED = """abs add after_all and atan2 batch_norm_(grad|inference|training) bitcast_convert
     broadcast(_in_dim)? call case cbrt ceil cholesky clamp compare complex composite concatenate
@@ -16,8 +17,8 @@ _VERSIONED = """abs add after_all and atan2 batch_norm_(grad|inference|training)
     replica_id reshape return reverse rng(_bit_generator)? round_nearest_(afz|even) rsqrt scatter
     select(_and_scatter)? set_dimension_size shift_(left|right_arithmetic|right_logical) sign sine
     slice sort sqrt subtract tanh? torch_index_select transpose triangular_solve tuple
-    uniform_(de)?quantize while xor"""
-_OPS = rf"""vhlo\.({"|".join(_VERSIONED.split())})_v\d {re.escape(CUSTOM_CALL)}
+    uniform_(de)?quantize while xor exp2 fma log2"""
+_OPS = rf"""vhlo\.({"|".join(_VERSIONED.split())})_v\d {" ".join(map(re.escape, CUSTOM_CALLS))}
     builtin\.(module|unrealized_conversion_cast)
     sdy\.(constant|manual_computation|mesh|named_computation|propagation_barrier|reshard|return)
     sdy\.sharding_(constraint|group)"""
@@ -26,11 +27,11 @@ _TARGETS = r"""shape_assertion Sharding SPMD(FullToShard|ShardToFull)Shape annot
     xla\.sdy\.(FuncResultSharding|GlobalToLocalShape|LocalToGlobalShape|ShardingGroup)
     stablehlo\.dynamic_(reduce_window|rng_bit_generator|top_k|approx_top_k) mhlo\.(topk|erf|tan)
     (Approx)?TopK Eigh Qr LuDecomposition ProductOfElementaryHouseholderReflectors AllocateBuffer
-    (lapack_[sdcz]|(cu|hip)solver_)[a-z0-9]{4,6}_ffi (cu|hip)sparse_gtsv2_ffi
-    (cu|hip)_(threefry2x32_ffi|lu_pivots_to_permutation)"""
+    (lapack_[sdcz]|(cu|hip|oneapi)solver_)[a-z0-9]{4,6}_ffi (cu|hip)sparse_gtsv2_ffi
+    (cu|hip|oneapi)_(threefry2x32_ffi|lu_pivots_to_permutation) (cpu|cu|hip)_(di|l)gamma_ffi"""
 
 
-def _unlisted(names: list[str] | set[str], table: str) -> list[str]:
+def _unlisted(names: Iterable[str], table: str) -> list[str]:
     pattern = re.compile("|".join(table.split()))
     return sorted(name for name in set(names) if not pattern.fullmatch(name))
 
