@@ -55,7 +55,8 @@ add_session(steps.types)
     ("step", "mode"),
     [nox.param(steps.models, mode, id=f"models-{mode}") for mode in ("auto", "always", "never")]
     + [nox.param(steps.ops, "auto", id="ops"), nox.param(steps.gradients, "auto", id="gradients")]
-    + [nox.param(steps.traced_ops, "always", id="traced-ops")],
+    + [nox.param(steps.traced_ops, "always", id="traced-ops")]
+    + [nox.param(steps.sandboxed, "auto", id="sandboxed")],
 )
 def conformance(session: nox.Session, step: Callable[..., list[Command]], mode: str) -> None:
     """Score the model corpus under each TAILRACE_COMPILE, and the op corpus."""
@@ -134,6 +135,7 @@ def bench(session: nox.Session) -> None:
             command("python", "tools/benchmarks/eager_memory.py"),
             command("python", "tools/benchmarks/training_memory.py"),
             command("python", "tools/benchmarks/files.py", peer),
+            command("python", "tools/benchmarks/sandbox.py", resnet),
             command("python", "tools/benchmarks/load_time.py"),
             command(peer, "tools/benchmarks/load_time.py", "--module", "tensorflow"),
         ],

@@ -103,6 +103,11 @@ def some_ops(arguments: Sequence[str]) -> list[Command]:
     return ops(["--family", "array", "parsing", "ragged", "sparse", "strings", "--min", "1"])
 
 
+def sandboxed(arguments: Sequence[str]) -> list[Command]:
+    """Scan the corpus's SavedModels, and score their signatures in a sandbox."""
+    return [command("python", "-B", "tools/score_sandbox.py", SCORERS, *arguments)]
+
+
 def c_api(arguments: Sequence[str]) -> list[Command]:
     """Score the C clients, all of which have to pass."""
     top = ROOT / ".venv/share/tailrace"

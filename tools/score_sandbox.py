@@ -21,14 +21,13 @@ from score_models import difference, read_tensor, to_array
 
 
 def as_signature_call(call, signatures):
-    """The signature's name, and its names for the call's inputs and outputs."""
+    """The signature's name, the call's names for its inputs, and its for the call's outputs."""
     if "signature" in call:
         return call["signature"], *({n: n for n in call[side]} for side in ("inputs", "outputs"))
     for key, signature in signatures.items():
-        takes, gives = (
-            {i.name: n for n, i in s.items()} for s in (signature.inputs, signature.outputs)
-        )
-        if set(takes) == set(call["inputs"]) and gives.keys() & call.get("fetches", ()):
+        takes = {name: info.name for name, info in signature.inputs.items()}
+        gives = {info.name: name for name, info in signature.outputs.items()}
+        if set(takes.values()) >= set(call["inputs"]) and gives.keys() & call.get("fetches", ()):
             return None if call.get("targets") else (key, takes, gives)
 
 
@@ -42,7 +41,8 @@ def faults(folder, case, signatures):
                 is_whole &= "variables" in call
                 continue
             key, takes, gives = found
-            inputs = {takes[n]: read_tensor(data, spec) for n, spec in call["inputs"].items()}
+            given = {n: read_tensor(data, spec) for n, spec in call["inputs"].items()}
+            inputs = {name: given.get(tensor, np.float32(0)) for name, tensor in takes.items()}
             got = sandbox.run(inputs, key)
             same = plain.signatures[key](**{n: tf.constant(x) for n, x in inputs.items()})
             case["replayed"] += 1

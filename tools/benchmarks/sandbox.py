@@ -22,8 +22,8 @@ def seconds(function):
     return time.perf_counter() - start
 
 
-def compare(label, path, signature, inputs, calls):
-    """Medians, from arrays to arrays. The two take turns, in ten rounds."""
+def compare(label, path, signature, inputs, turns, calls):
+    """Medians, from arrays to arrays. The machine's speed drifts, so the two take turns."""
     function = tf.saved_model.load(path).signatures[signature]
 
     def plain():
@@ -32,14 +32,15 @@ def compare(label, path, signature, inputs, calls):
         ]
 
     with Sandbox(path) as sandbox:
-        sides = {plain: [], lambda: sandbox.run(inputs, signature): []}
-        for turn in range(11):
-            for side, times in sides.items():
-                times += [seconds(side) for _ in range(calls)] * (turn > 0)
-    alone, confined = (statistics.median(times) * 1000 for times in sides.values())
+        sides = plain, lambda: sandbox.run(inputs, signature)
+        times = [
+            [1000 * statistics.median(seconds(side) for _ in range(calls)) for side in sides]
+            for _ in range(turns + 3)
+        ]
+    alone, confined = np.array(times[3:]).T
     print(
-        f"{label}: {alone:.3f} ms, and {confined:.3f} ms in a sandbox: "
-        f"{confined - alone:+.3f} ms, {confined / alone - 1:+.1%}"
+        f"{label}: {np.median(alone):.3f} ms. A sandbox adds {np.median(confined - alone):.3f} ms, "
+        f"or {np.median(confined / alone) - 1:.1%}"
     )
 
 
@@ -73,18 +74,25 @@ def sharing(path, inputs):
         for sandbox in (one, other) * 5:
             sandbox.run(inputs)
         text = Path(f"/proc/{one.pid}/smaps_rollup").read_text()
-    sizes = re.findall(r"(Rss|Pss|Pss_Anon|Pss_Shmem):\s+(\d+)", text)
+    sizes = re.findall(r"\n(Rss|Pss|Pss_Anon|Pss_Shmem):\s+(\d+)", text)
     print("one of two tenants, MiB:", {name: round(int(size) / 1024) for name, size in sizes})
 
 
 def main():
     with tempfile.TemporaryDirectory() as small:
         save_small(small)
-        compare("small call", small, "double", {"n": np.array(1)}, 1000)
+        compare("small call", small, "double", {"n": np.array(1)}, 50, 200)
         limits(small)
-    for batch, calls in ((8, 4), (1, 15)):
+    for batch, turns in ((8, 30), (1, 100)):
         inputs = {"images": np.random.default_rng(0).random((batch, 224, 224, 3), np.float32)}
-        compare(f"resnet50, batch {batch}", sys.argv[1], "serving_default", inputs, calls)
+        compare(
+            f"resnet50, batch {batch}",
+            sys.argv[1],
+            "serving_default",
+            inputs,
+            turns,
+            3 if batch == 1 else 1,
+        )
     sharing(sys.argv[1], inputs)
 
 

@@ -7,6 +7,7 @@ outside. Nothing that the worker says about itself counts.
 from __future__ import annotations
 
 import contextlib
+import io
 import os
 import re
 import select
@@ -33,6 +34,38 @@ _STATUS = re.compile(rb"\n(VmHWM|RssFile|VmSwap|Threads):\s+(\d+)")
 _OUT_OF_MEMORY = re.compile("bad_alloc|MemoryError|out of memory|cannot allocate memory", re.I)
 
 
+class _Channel(io.RawIOBase):
+    """The parent's end of a socket, whose reads and writes raise TimeoutError past `deadline`."""
+
+    def __init__(self, end: socket.socket) -> None:
+        self._socket, self.deadline = end, 0.0
+        end.setblocking(False)
+
+    def _wait_for(self, event: int) -> None:
+        (waiting := select.poll()).register(self._socket, event)
+        while (left := self.deadline - time.monotonic()) > 0:
+            if waiting.poll(min(left, 3600) * 1000):
+                return
+        raise TimeoutError
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        self._wait_for(select.POLLIN)
+        return self._socket.recv_into(buffer)
+
+    def write_all(self, data: memoryview) -> None:
+        while data:
+            try:
+                data = data[self._socket.send(data, socket.MSG_NOSIGNAL) :]
+            except BlockingIOError:
+                self._wait_for(select.POLLOUT)
+
+    def close(self) -> None:
+        self._socket.close()
+
+
 class Worker:
     """`settings` go to the worker's `main`. Of the parent's descriptors it gets only `shared`."""
 
@@ -41,9 +74,13 @@ class Worker:
     ) -> None:
         self.limits, self.parent = limits, os.getpid()
         self._excess: errors.OpError | None = None
-        self._last_words, self._mapped, self._deadline = b"", 0, 0.0
+        self._last_words, self._mapped = b"", 0
         self._lock, self._is_over = threading.Lock(), False
-        self._socket, theirs = socket.socketpair()
+        ours, theirs = socket.socketpair()
+        for end in (ours, theirs):  # Or as much as the system allows.
+            end.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 8 * MB)
+        self._channel = _Channel(ours)
+        self._reader = io.BufferedReader(self._channel)
         started = Future[None]()
         arguments = settings, theirs, shared, started
         self._keeper = threading.Thread(
@@ -76,7 +113,7 @@ class Worker:
                     open(f"/proc/{self.process.pid}/status", "rb", 0)
                 )
             except BaseException as error:
-                self._socket.close()
+                self._channel.close()
                 return started.set_exception(error)
             started.set_result(None)
             try:
@@ -117,8 +154,7 @@ class Worker:
             return f"used {used:,.0f} MB of memory with its runtime, past the limit of {most:g} MB"
         if status[b"Threads"] > _MAX_THREADS:
             return f"started more than {_MAX_THREADS} threads"
-        with os.scandir(self.scratch) as entries:
-            sizes = [entry.stat(follow_symlinks=False).st_size for entry in entries]
+        sizes = [os.lstat(f"{self.scratch}/{name}").st_size for name in os.listdir(self.scratch)]
         if sum(sizes) > (most := self.limits.scratch_mb) * MB or len(sizes) > _MAX_FILES:
             return f"written more than the limit of {most:g} MB, or {_MAX_FILES} files"
         return ""
@@ -131,7 +167,7 @@ class Worker:
     @contextlib.contextmanager
     def doing(self, what: str, seconds: float) -> Iterator[None]:
         """A block of messages, which has `seconds` in all. The worker ends if the block fails."""
-        self._deadline = time.monotonic() + seconds
+        self._channel.deadline = time.monotonic() + seconds
         try:
             yield
         except BaseException as error:
@@ -158,23 +194,13 @@ class Worker:
         ending = signal.strsignal(-code) if code < 0 else f"exit code {code}"
         return errors.AbortedError(f"{what} ended the model's worker ({ending}). {words}".strip())
 
-    def _set_timeout(self) -> None:
-        if (left := self._deadline - time.monotonic()) <= 0:
-            raise TimeoutError
-        self._socket.settimeout(min(left, 1e6))
-
-    def _read_into(self, view: memoryview) -> int:
-        self._set_timeout()
-        return self._socket.recv_into(view)
-
     def send(self, message: Sequence[Any]) -> None:
-        for piece in filter(None, message):
-            self._set_timeout()
-            self._socket.sendall(piece, socket.MSG_NOSIGNAL)
+        for piece in message:
+            self._channel.write_all(memoryview(piece))
 
     def receive(self) -> tuple[dict[str, Any], dict[str, Value]]:
         """The next message, which counts only if the worker has kept within its limits."""
-        message = _wire.receive(self._read_into, self.limits.output_mb * MB)
+        message = _wire.receive(self._reader.readinto, self.limits.output_mb * MB)
         self._measure()
         if self._excess:
             raise self._excess
@@ -185,4 +211,4 @@ class Worker:
             self.process.kill()
             if threading.current_thread() is not self._keeper:  # A collection may run on it.
                 self._keeper.join()
-        self._socket.close()
+        self._channel.close()

@@ -135,5 +135,6 @@ def receive(
             f"The outputs take {size / MB:,.1f} MB, which is past the limit of {limit / MB:g} MB."
         )
     header, described = json.loads(filled(bytearray(text_size)))
-    body = _Body(filled(aligned_empty([size], np.uint8)), limit / 8)
+    space = np.empty(size, np.uint8) if size < _SMALL else aligned_empty([size], np.uint8)
+    body = _Body(filled(space), limit / 8)
     return dict(header), {name: body.value(item) for name, item in dict(described).items()}
