@@ -131,10 +131,10 @@ def _answer(function: Any, specs: Mapping[str, Any], arrays: Mapping[str, Any]) 
         if not isinstance(array, np.ndarray):
             raise TypeError(f"The input {name!r} must be a dense array.")
         dtype = specs[name].dtype
-        is_exact = array.dtype == dtype.np
-        inputs[name] = (
-            wrap(array, dtype) if is_exact else constant(array.tolist(), dtype, array.shape)
-        )
+        if array.dtype == dtype.np or (dtype.is_floating and array.dtype.kind in "iuf"):
+            inputs[name] = wrap(array.astype(dtype.np, copy=False), dtype)
+        else:  # As Python's numbers, a fraction or an overflow is refused.
+            inputs[name] = constant(array.tolist(), dtype, array.shape)
     _send({}, _by_name(function(**inputs)))
 
 
