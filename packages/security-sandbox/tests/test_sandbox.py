@@ -16,7 +16,7 @@ import pytest
 import tailrace as tf
 from tailrace_base import errors
 from tailrace_filesystems import files_in, gfile
-from tailrace_sandbox import Limits, Sandbox, Spec, _placement, physical_cores
+from tailrace_sandbox import Limits, RefusedError, Sandbox, Spec, _placement, physical_cores
 
 SIZE = tf.TensorSpec([], tf.int64, "n")
 
@@ -43,6 +43,7 @@ def model(save):
         split=(split, tf.TensorSpec([None], tf.string, "text")),
         spin=(spin, SIZE),
         allocate=(lambda n: {"y": tf.reduce_max(tf.cumsum(tf.range(n)))}, SIZE),
+        byte=(lambda x: {"y": x + 0}, tf.TensorSpec([None], tf.uint8, "x")),
         give=(lambda n: {"y": tf.range(n)}, SIZE),
         write=(write, SIZE),
     )
@@ -74,11 +75,22 @@ def test_values_go_in_and_out(start):
     assert got["sparse"].indices.tolist() == [[0, 0], [0, 1], [2, 0]]
 
 
+def test_an_input_is_converted_only_without_loss(start):
+    with start() as sandbox:
+        assert sandbox.run({"x": [0, 255]}, "byte")["y"].tolist() == [0, 255]
+        assert sandbox.run({"x": []}, "byte")["y"].dtype == np.uint8
+        text = np.array(["é"], np.dtypes.StringDType())
+        assert sandbox.run({"text": text}, "split")["same"].tolist() == ["é".encode()]
+        for x, cause in ([256], "256"), ([-1, 3], "-1"), ([1.0], "float64"), (["1"], "string"):
+            with pytest.raises(errors.InvalidArgumentError, match=f"'x'.*{cause}"):
+                sandbox.run({"x": x}, "byte")
+
+
 def test_a_mistake_costs_only_its_call(start):
     with start() as sandbox:
         pid = sandbox.pid
         for inputs in ({}, {"z": 1}, {"x": ["a"]}, {"x": None}, [1], {"x": [[1], 2]}):
-            with pytest.raises(errors.InvalidArgumentError):
+            with pytest.raises(errors.InvalidArgumentError, match="'x'"):
                 sandbox.run(inputs)
         with pytest.raises(errors.InvalidArgumentError):
             sandbox.run({"n": 1.5}, "give")
@@ -229,6 +241,14 @@ def test_what_is_not_a_model(quick, tmp_path):
         Sandbox(tmp_path)
 
 
+@pytest.mark.parametrize("is_link", [True, False])
+def test_a_graph_file_is_judged_before_it_is_opened(quick, model, tmp_path, is_link):
+    file = tmp_path / "saved_model.pb"
+    file.symlink_to(model / file.name) if is_link else os.mkfifo(file)
+    with pytest.raises(RefusedError, match="outside" if is_link else "pipe"):
+        Sandbox(tmp_path)
+
+
 def test_an_accelerator_goes_to_one_tenant():
     name = f"test-{os.getpid()}"
     with _placement.claim(name), pytest.raises(errors.ResourceExhaustedError):
@@ -237,7 +257,9 @@ def test_an_accelerator_goes_to_one_tenant():
         _placement.devices_for(999).__enter__()
 
 
-@pytest.mark.parametrize("wrong", [{"seconds": 0}, {"memory_mb": "1"}, {"cpus": []}, {"cpus": 0.5}])
+@pytest.mark.parametrize(
+    "wrong", [{"seconds": 0}, {"memory_mb": "1"}, {"cpus": []}, {"cpus": 0.5}, {"cpus": "1"}]
+)
 def test_a_limit_that_is_none(wrong):
     with pytest.raises(ValueError, match=next(iter(wrong))):
         Limits(**wrong)

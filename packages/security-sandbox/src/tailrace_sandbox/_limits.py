@@ -6,6 +6,7 @@ import dataclasses
 import math
 import numbers
 from collections.abc import Collection
+from typing import Any
 
 MB = 1 << 20
 
@@ -30,8 +31,9 @@ class Limits:
             value = getattr(self, name)
             if not (isinstance(value, numbers.Real) and 0 < float(value) < math.inf):
                 raise ValueError(f"{name} must be a positive number, but is {value!r}.")
-        count = len(self.cpus) if isinstance(self.cpus, Collection) else self.cpus
-        if count is not None and not (isinstance(count, int) and count > 0):
+        cpus: Any = 1 if self.cpus is None else self.cpus
+        items, count = (cpus, len(cpus)) if isinstance(cpus, Collection) else ([cpus], cpus)
+        if not (all(isinstance(item, numbers.Integral) for item in items) and count > 0):
             raise ValueError(f"cpus must be a count, or some CPUs' numbers, but is {self.cpus!r}.")
         if self.accelerator is not None and not (
             type(self.accelerator) is int and self.accelerator >= 0

@@ -31,9 +31,9 @@ def cpus_for(wanted: int | Collection[int] | None) -> Iterator[list[int]]:
     with _lock:
         cores = sorted(physical_cores(), key=_tenants.__getitem__)
         cpus = [cpu for core in cores for cpu in sorted(core)]
-        if isinstance(wanted, int):
+        if not isinstance(wanted, Collection):
             cpus = cpus[:wanted]
-        elif wanted is not None:
+        else:
             if not set(wanted) <= set(cpus):
                 raise InvalidArgumentError(f"cpus is {wanted}, but there are only {sorted(cpus)}.")
             cpus = list(map(int, wanted))

@@ -137,22 +137,29 @@ class Sandbox:
             raise failure
         return header
 
-    def _signature(self, name: str | None) -> str:
+    def _request(self, inputs: Mapping[str, Any], name: str | None) -> list[Any]:
         names = list(self._signatures)
-        chosen = name or (names[0] if len(names) == 1 else "serving_default")
-        if chosen not in names:
-            raise errors.NotFoundError(f"There is no signature {chosen!r}. The model has {names}.")
-        return chosen
+        name = name or (names[0] if len(names) == 1 else "serving_default")
+        if name not in names:
+            raise errors.NotFoundError(f"There is no signature {name!r}. The model has {names}.")
+        specs = self._signatures[name].inputs
+        needed = {key for key, spec in specs.items() if not spec.optional}
+        if not (isinstance(inputs, Mapping) and needed <= inputs.keys() <= specs.keys()):
+            given = list(inputs) if isinstance(inputs, Mapping) else f"a {type(inputs).__name__}"
+            raise errors.InvalidArgumentError(
+                f"The signature {name!r} takes a dict of {list(specs)}, but is given {given}."
+            )
+        try:
+            return _wire.pack({"signature": name}, inputs)
+        except TypeError as error:
+            raise errors.InvalidArgumentError(f"The input {error}") from None
 
     def run(self, inputs: Mapping[str, Any], signature: str | None = None) -> dict[str, Value]:
         """The outputs of a signature, by default the only one or serving_default.
 
         A call that goes past a limit ends the worker. The next one loads the model afresh.
         """
-        try:
-            request = _wire.pack({"signature": self._signature(signature)}, inputs)
-        except (TypeError, ValueError, AttributeError) as error:
-            raise errors.InvalidArgumentError(f"inputs must map names to arrays: {error}") from None
+        request = self._request(inputs, signature)
         with self._lock:
             if not self._closing.alive:
                 raise errors.FailedPreconditionError("The sandbox has been closed.")

@@ -20,7 +20,8 @@ from tailrace_sandbox import _weights, _wire
 from tailrace_sandbox._confinement import Outcomes, missing
 from tailrace_sandbox._confinement.process import lower_limit
 from tailrace_sandbox._limits import MB
-from tailrace_sandbox._scanner import scan
+from tailrace_sandbox._report import Report
+from tailrace_sandbox._scanner import files, scan
 
 _CODES = {
     **dict.fromkeys([ValueError, TypeError, LookupError], errors.INVALID_ARGUMENT),
@@ -90,15 +91,22 @@ def _specs(specs: Mapping[str, Any], optional: Any = ()) -> dict[str, Any]:
     }
 
 
+def _is_refused(report: Report) -> bool:
+    if not report.ok:
+        _send({"findings": report.to_json()["findings"]})
+    return not report.ok
+
+
 def _load(settings: Mapping[str, Any]) -> dict[str, Any] | None:
     """Each signature's function and inputs, or None if the scanner has refused the model."""
     from tailrace_graphs import load
 
-    folder = settings["model"]
+    folder, is_scanned = settings["model"], "scanner" not in settings["without"]
+    if is_scanned and _is_refused(Report(tuple(files.within(folder, files.GRAPH_FILES)))):
+        return None
     tags, defaults = _tags(folder, settings["tags"])
-    if "scanner" not in settings["without"]:
-        if not (report := scan(folder, tags, settings["allow_ops"])).ok:
-            _send({"findings": report.to_json()["findings"]})
+    if is_scanned:
+        if _is_refused(scan(folder, tags, settings["allow_ops"])):
             return None
         restrict_paths(folder, os.getcwd())
     _weights.preload(folder, settings["weights"], settings["memory_mb"])
@@ -120,21 +128,37 @@ def _by_name(outputs: Any) -> Mapping[str, Any]:
     return outputs
 
 
+def _converted(name: str, array: Any, dtype: formats.DType) -> np.ndarray:
+    """A number may be rounded to a float, but never loses a fraction or its high bits."""
+    if not isinstance(array, np.ndarray):
+        raise TypeError(f"The input {name!r} must be a dense array.")
+    if (given := formats.dtypes.as_dtype(array.dtype)) != dtype and array.size:
+        if not 0 <= _breadth(given) <= _breadth(dtype):
+            raise TypeError(f"The input {name!r} takes {dtype.name}, but is {given.name}.")
+        if _breadth(dtype) == 1:
+            for end in int(array.min()), int(array.max()):
+                if not dtype.min <= end <= dtype.max:
+                    raise ValueError(f"The input {name!r} has {end}, which is no {dtype.name}.")
+    return array.astype(dtype.np, copy=False)
+
+
+def _breadth(dtype: formats.DType) -> int:
+    kinds = (
+        dtype.is_bool,
+        dtype.is_integer or dtype.is_quantized,
+        dtype.is_floating,
+        dtype.is_complex,
+    )
+    return kinds.index(True) if any(kinds) else -1
+
+
 def _answer(function: Any, specs: Mapping[str, Any], arrays: Mapping[str, Any]) -> None:
-    from tailrace_tensors import constant
     from tailrace_tensors.extend import wrap
 
-    inputs = {}
-    for name, array in arrays.items():
-        if name not in specs:
-            raise TypeError(f"There is no input {name!r}. The signature takes {list(specs)}.")
-        if not isinstance(array, np.ndarray):
-            raise TypeError(f"The input {name!r} must be a dense array.")
-        dtype = specs[name].dtype
-        if array.dtype == dtype.np or (dtype.is_floating and array.dtype.kind in "iuf"):
-            inputs[name] = wrap(array.astype(dtype.np, copy=False), dtype)
-        else:  # As Python's numbers, a fraction or an overflow is refused.
-            inputs[name] = constant(array.tolist(), dtype, array.shape)
+    inputs = {
+        name: wrap(_converted(name, array, specs[name].dtype), specs[name].dtype)
+        for name, array in arrays.items()
+    }
     _send({}, _by_name(function(**inputs)))
 
 

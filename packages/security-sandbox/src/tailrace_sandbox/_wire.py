@@ -43,7 +43,7 @@ def _encode(value: Any, pieces: list[Any]) -> Any:
         return ["sparse", [_encode(getattr(value, part), pieces) for part in Sparse._fields]]
     parts: list[Any]
     array = np.asarray(value, object if _starts_with_text(value) else None)
-    if array.dtype.kind in "OSU":
+    if array.dtype.kind in "OSUT":
         strings = [item.encode() if isinstance(item, str) else item for item in array.flat]
         if not all(isinstance(item, bytes) for item in strings):
             raise TypeError("an array of objects must hold only bytes and text")
@@ -60,7 +60,12 @@ def _encode(value: Any, pieces: list[Any]) -> Any:
 def pack(header: Mapping[str, Any], values: Mapping[str, Any] | None = None) -> list[Any]:
     """The buffers of a message."""
     pieces: list[Any] = []
-    described = {name: _encode(value, pieces) for name, value in (values or {}).items()}
+    described = {}
+    for name, value in (values or {}).items():
+        try:
+            described[name] = _encode(value, pieces)
+        except (TypeError, ValueError, AttributeError) as error:
+            raise TypeError(f"{name!r} is not an array of numbers or of text: {error}") from None
     text, size = json.dumps([header, described]).encode(), sum(map(len, pieces))
     pieces.insert(0, _LENGTHS.pack(len(text), size) + text)
     return [b"".join(pieces)] if size < _SMALL else pieces

@@ -28,7 +28,8 @@ def test_scan(tailrace):
     assert refused.code == 3
     assert [finding["op"] for finding in json.loads(refused.out)["findings"]] == ["PyFunc"]
     assert "PyFunc" in tailrace("scan tf1").out
-    assert tailrace("scan tf1 --allow-op PyFunc").code == 0
+    allowed = tailrace("scan tf1 --allow-op PyFunc")
+    assert allowed.code == 0 and "with PyFunc allowed" in allowed.out
     assert "does not exist" in tailrace("scan absent").failure()
 
 

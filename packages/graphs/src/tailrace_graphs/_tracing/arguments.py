@@ -138,7 +138,8 @@ def _pairs(wanted: Any, given: Any, name: str) -> Iterator[tuple[TypeSpec, Any, 
     elif isinstance(wanted, Mapping):
         if not isinstance(given, Mapping) or wanted.keys() != given.keys():
             raise Mismatch(
-                f"{name} must be a dict with the keys {list(wanted)}, but is {_describe(given)}."
+                f"{name or 'The input'} must be a dict with the keys {list(wanted)}, "
+                f"but is {_describe(given)}."
             )
         for key in wanted:
             yield from _pairs(wanted[key], given[key], f"{name}[{key!r}]" if name else repr(key))

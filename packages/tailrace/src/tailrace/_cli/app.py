@@ -215,12 +215,16 @@ def scan(
     debug: Debug = False,
 ) -> None:
     """List what a model can do outside itself. Exits with 3 if it can do anything."""
-    path = _path(model, None)
+    if model is None:
+        raise typer.BadParameter("give the MODEL to scan.")
     from tailrace._cli.commands import scan
     from tailrace._cli.models import listed
 
-    report = tailrace_sandbox.scan(path, listed(tags), listed(*allow_ops or []) or ())
-    terminal.print_json(report.to_json()) if as_json else terminal.styled(scan.lines(path, report))
+    report = tailrace_sandbox.scan(model, listed(tags), allowed := listed(*allow_ops or []) or ())
+    if as_json:
+        terminal.print_json(report.to_json())
+    else:
+        terminal.styled(scan.lines(model, report, allowed))
     raise typer.Exit(0 if report.ok else _REFUSED)
 
 
