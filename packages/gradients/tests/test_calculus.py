@@ -1,10 +1,13 @@
 """What TensorFlow cannot vouch for, checked against mathematics."""
 
+from unittest import mock
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
 import tailrace as tf
+from tailrace_tensors._runtime.registry import kernels
 from tape_scenarios import V, derivative, grad, jvp
 
 EAGER_OR_TRACED = pytest.mark.parametrize(
@@ -51,8 +54,15 @@ def test_a_tape_differentiates_the_tangent_of_a_call(run):
     assert_allclose(found, (2 * np.cos(V * V) - 4 * V * V * np.sin(V * V)) * V, 1e-5)
 
 
+@pytest.fixture
+def own_kernels():
+    """Kernels that a test registers end with it, since other tests check the whole table."""
+    with mock.patch.dict(kernels()):
+        yield
+
+
 @EAGER_OR_TRACED
-def test_a_custom_op_takes_a_registered_gradient(run, request):
+def test_a_custom_op_takes_a_registered_gradient(run, request, own_kernels):
     op = f"Scale{request.node.callspec.id.title()}"
 
     @tf.register_kernel(op, inputs=["x: float"], outputs=["y: float"], attrs={"by": "float"})
@@ -71,7 +81,7 @@ def test_a_custom_op_takes_a_registered_gradient(run, request):
         tf.no_gradient(op)
 
 
-def test_no_gradient_stops_one_at_a_custom_op():
+def test_no_gradient_stops_one_at_a_custom_op(own_kernels):
     tf.register_kernel("Opaque", inputs=["x: float"], outputs=["y: float"])(lambda xp, x: x)
     tf.no_gradient("Opaque")
     assert grad(tf, lambda x: tf.raw_ops.Opaque(x=x), tf.constant(V)) == [None]
