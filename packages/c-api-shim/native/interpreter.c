@@ -12,6 +12,7 @@
 #include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 #include <wchar.h>
@@ -23,6 +24,10 @@ static void (*dispatch)(int, const Word*, void*, TF_Status*);
 static char failure[2 * PATH_MAX + 256];
 
 static char library[PATH_MAX];
+
+/* The Python that this library started, if it did, and in which process. */
+static void* embedded;
+static _Atomic pid_t embedder;
 
 #define FAIL(...) (snprintf(failure, sizeof failure, __VA_ARGS__), false)
 #define PYTHON(result, name, ...) ((result(*)(__VA_ARGS__))dlsym(python, #name))
@@ -90,6 +95,8 @@ static bool start_python(void** handle) {
   PYTHON(void, Py_SetProgramName, wchar_t*)(name);
   PYTHON(void, Py_InitializeEx, int)(0);
   PYTHON(void*, PyEval_SaveThread, void)();
+  embedded = python;
+  embedder = getpid();
   return true;
 }
 
@@ -112,6 +119,24 @@ static void connect_to_python(void) {
 __attribute__((constructor)) static void find_library(void) {
   Dl_info found;
   if (!dladdr((void*)find_library, &found) || !realpath(found.dli_fname, library)) *library = 0;
+}
+
+/* exit() destroys jaxlib's static objects, yet other threads and the host's own destructors may go
+   on calling. A collection would then free compiler objects that point into the destroyed ones. */
+static void stop_collecting(void* unused) {
+  if (embedder != getpid()) return; /* After a fork, the GIL's holder may be gone. */
+  void* python = embedded;
+  int state = PYTHON(int, PyGILState_Ensure, void)();
+  PYTHON(int, PyGC_Disable, void)();
+  PYTHON(void, PyGILState_Release, int)(state);
+}
+
+/* The main thread's own destructors run before every static one. A handler given to atexit() would
+   run after those that are registered later, as jaxlib's are. */
+int __cxa_thread_atexit_impl(void (*)(void*), void*, void*) __attribute__((visibility("default")));
+
+__attribute__((constructor)) static void watch_for_exit(void) {
+  if (syscall(SYS_gettid) == getpid()) __cxa_thread_atexit_impl(stop_collecting, NULL, library);
 }
 
 /* A host's LeakSanitizer cannot see into Python's arenas, and would report all that they lead to. */
