@@ -5,5 +5,5 @@ from tailrace_tensors import _dispatch
 
 @pytest.fixture(autouse=True)
 def fresh_routes():
-    """An op reads TAILRACE_COMPILE when it is first used, and tests change it."""
+    """Each test reads TAILRACE_COMPILE anew, and draws random sequences from their start."""
     _dispatch.reset()

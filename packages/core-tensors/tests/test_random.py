@@ -14,11 +14,6 @@ KEY = {"key": u64([1]), "counter": u64([2, 3]), "alg": 1}
 N = 4000
 
 
-@pytest.fixture(autouse=True)
-def fresh_states():
-    _dispatch.reset()
-
-
 @pytest.fixture(params=["never", "always"])
 def each_mode(request, monkeypatch):
     monkeypatch.setenv("TAILRACE_COMPILE", request.param)
