@@ -14,12 +14,15 @@ import nox
 
 sys.path.insert(0, str(Path(__file__).resolve().parent / "ci"))
 
+import release_sessions  # noqa: F401
 import steps
+import workspace
 from steps import Command, command, scorer
 
-nox.options.sessions = ["tests", "lint", "types"]
+nox.options.sessions = [f"tests-{sys.version_info.major}.{sys.version_info.minor}", "lint", "types"]
 nox.options.reuse_venv = "yes"
 
+PYTHONS = ["3.11", "3.12", "3.13"]
 TENSORFLOW = "tensorflow-cpu==2.21.0"
 PYTORCH = "torch==2.13.0"
 MODEL_MAKERS = ["keras==3.16.0", "transformers==4.49.0", "pillow"]
@@ -36,18 +39,46 @@ def need_scorers(session: nox.Session) -> None:
         session.skip(f"there is no conformance suite at {steps.SCORERS}")
 
 
-def add_session(step: Callable[[list[str]], list[Command]]) -> None:
+def add_session(step: Callable[[list[str]], list[Command]], **options: object) -> None:
     def session(session: nox.Session) -> None:
         session.install(*steps.INSTALL)
         run(session, step(session.posargs))
 
     session.__doc__ = step.__doc__
-    nox.session(session, name=step.__name__)
+    nox.session(session, name=step.__name__, **options)
 
 
-add_session(steps.tests)
+add_session(steps.tests, python=PYTHONS)
 add_session(steps.lint)
 add_session(steps.types)
+add_session(steps.docs)
+
+
+@nox.session(python=PYTHONS[0], reuse_venv=False)
+def lowest(session: nox.Session) -> None:
+    """Run the tests with the lowest version of each dependency that the packages declare."""
+    session.install("uv")
+    install = ("uv", "pip", "install", "--quiet", "--resolution", "lowest-direct")
+    run(session, [command(*install, *workspace.third_party(with_extras=True), *steps.INSTALL)])
+    run(session, steps.tests(session.posargs))
+
+
+def add_script(name: str, summary: str, *words: str) -> None:
+    """A session whose script needs the tools of packaging, and none of the packages."""
+
+    def session(session: nox.Session) -> None:
+        session.install("build", "hatchling", "uv")
+        run(session, [command("python", *words, *session.posargs)])
+
+    session.__doc__ = summary
+    nox.session(session, name=name)
+
+
+add_script("bump", "Raise a version: `-- PACKAGE major|minor|patch`.", "ci/bump.py")
+add_script("build", "Build sdists and wheels into dist/.", "ci/build_packages.py")
+add_script("wheels", steps.wheels.__doc__, "ci/check_installs.py", "wheels")
+add_script("install", "Install in each way, with pip and uv.", "ci/check_installs.py", "ways")
+add_script("sizes", "Measure installs beside TensorFlow's.", "tools/benchmarks/install_size.py")
 
 
 @nox.session
@@ -80,8 +111,8 @@ def oracle(session: nox.Session) -> None:
     session.install(TENSORFLOW, *steps.INSTALL)
     seed = os.environ.get("TAILRACE_TEST_SEED") or str(secrets.randbelow(2**31))
     session.log(f"To repeat this run, set TAILRACE_TEST_SEED={seed}")
-    suites = [f"packages/{name}/tests/oracle" for name in ("filesystems", "core-tensors", "graphs")]
-    suites.append("packages/core-tensors/tests/test_ops.py")
+    suites = sorted(map(str, steps.ROOT.glob("packages/*/tests/oracle")))
+    suites += ["packages/core-tensors/tests/test_ops.py", "promises/oracle"]
     with tempfile.TemporaryDirectory() as answers:
         session.env.update(TAILRACE_TEST_SEED=seed, TAILRACE_TEST_ANSWERS=answers)
         # oneDNN, which is on by default on some CPUs, gets the shapes of empty results wrong.

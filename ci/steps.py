@@ -9,8 +9,10 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-ROOT = Path(__file__).resolve().parents[1]
-PACKAGES = sorted(path.parent for path in ROOT.glob("packages/*/pyproject.toml"))
+import workspace
+from workspace import ROOT
+
+PACKAGES = [package.folder for package in workspace.packages().values()]
 REQUIREMENTS = ROOT / "ci" / "requirements.txt"
 SCORERS = ROOT.parent / "shared" / "conformance"  # Optional, and never written to.
 
@@ -63,14 +65,26 @@ def tests(arguments: Sequence[str]) -> list[Command]:
 
 
 def lint(arguments: Sequence[str]) -> list[Command]:
-    """Check style, layers, wheels and the generated op list."""
+    """Check style, layers, each package's declarations, and the generated lists."""
     return [
         command("ruff", "check", *arguments),
         command("ruff", "format", "--check"),
         command("lint-imports", "--no-logo"),
         command("python", "ci/check_packages.py"),
         command("python", "tools/make_op_list.py", "--check"),
+        command("python", "tools/make_workspace.py", "--check"),
     ]
+
+
+def wheels(arguments: Sequence[str]) -> list[Command]:
+    """Install each package's wheel alone, and run its README's first example."""
+    return [command("python", "ci/check_installs.py", "wheels", *arguments)]
+
+
+def docs(arguments: Sequence[str]) -> list[Command]:
+    """Build the site into build/site. A broken link is a failure."""
+    strict = ("--fresh-env", "--fail-on-warning", "--quiet")
+    return [command("sphinx-build", "--conf-dir", "docs", *strict, *arguments, ".", "build/site")]
 
 
 def types(arguments: Sequence[str]) -> list[Command]:
@@ -117,5 +131,5 @@ def c_api(arguments: Sequence[str]) -> list[Command]:
 
 STEPS: dict[str, Callable[[Sequence[str]], list[Command]]] = {
     step.__name__: step
-    for step in (example, train, tests, lint, types, models, ops, some_ops, c_api)
+    for step in (example, train, tests, lint, types, docs, wheels, models, ops, some_ops, c_api)
 }

@@ -7,6 +7,7 @@ import pytest
 
 import check_packages
 import steps
+import workspace
 
 PYPROJECT = """
 [project]
@@ -26,14 +27,15 @@ def package(tmp_path):
     (tmp_path / "src/sample").mkdir(parents=True)
     (tmp_path / "src/sample/__init__.py").touch()
     (tmp_path / "pyproject.toml").write_text(PYPROJECT)
-    return tmp_path
+    return workspace.Package(tmp_path)
 
 
 def test_files_missing_from_a_wheel_are_named(package):
-    (package / "src/sample/table.tsv").touch()
+    (package.folder / "src/sample/table.tsv").touch()
     assert list(check_packages.wheel_faults(package)) == [
         "the wheel lacks sample/py.typed",
         "the wheel lacks sample/table.tsv",
+        "the wheel lacks LICENSE",
     ]
 
 
@@ -48,7 +50,7 @@ def test_files_missing_from_a_wheel_are_named(package):
     ],
 )
 def test_imports(package, source, faults):
-    (package / "src/sample/__init__.py").write_text(source)
+    (package.folder / "src/sample/__init__.py").write_text(source)
     found = check_packages.import_faults(package, PROVIDERS)
     assert [fault.partition(", which ")[2] for fault in found] == faults
 

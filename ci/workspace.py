@@ -15,6 +15,7 @@ from typing import Any
 
 ROOT = Path(__file__).resolve().parents[1]
 MAIN = "tailrace"  # The package whose extras lead to all the others.
+ACCELERATORS = {"cuda", "tpu"}  # Extras of gigabytes each, which no check installs.
 
 
 def name_and_extras(requirement: str) -> tuple[str, set[str]]:
@@ -92,6 +93,16 @@ def closure(wanted: Iterable[str], root: Path = ROOT) -> dict[Package, set[str]]
             needs = map(name_and_extras, package.requirements(extras))
             pending += [(siblings[name], more) for name, more in needs if name in siblings]
     return dict(sorted(reached.items(), key=lambda item: item[0].name))
+
+
+def third_party(*, with_extras: bool) -> list[str]:
+    """All that the packages need from elsewhere, on a CPU."""
+    siblings, lines = packages(), set()
+    for package in siblings.values():
+        lines.update(
+            package.requirements(package.extras.keys() - ACCELERATORS if with_extras else ())
+        )
+    return sorted(line for line in lines if name_and_extras(line)[0] not in siblings)
 
 
 def pins(

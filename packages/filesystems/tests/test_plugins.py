@@ -123,7 +123,7 @@ for scheme in "s3", "gs", "http":
 """
 
 
-def test_a_missing_client_names_its_extra():
+def test_a_missing_client_is_named():
     assert subprocess.check_output([sys.executable, "-c", ALONE], text=True).splitlines() == [
-        f"UnimplementedError 'tailrace-filesystems[{extra}]'" for extra in ("s3", "gcs", "http")
+        f"UnimplementedError {client}" for client in ("s3fs", "gcsfs", "aiohttp")
     ]

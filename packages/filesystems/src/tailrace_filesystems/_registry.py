@@ -36,6 +36,7 @@ _STORES = {
     **dict.fromkeys(["gs", "gcs"], ("gcs", "Gcs")),
     **dict.fromkeys(["http", "https"], ("http", "Http")),
 }
+_EXTRAS = {"s3": "s3fs", "gcs": "gcsfs", "http": "aiohttp"}
 _FLATTENED = re.compile(rf"(?:ram|{'|'.join(_STORES)}):/(?!/)")
 _registered: dict[str, FileSystem] = {"": LOCAL, "file": LOCAL, "ram": Ram()}
 _loaded: dict[tuple[str, bool], FileSystem] = {}  # By scheme, and `_is_own`.
@@ -93,8 +94,8 @@ def _load(scheme: str, path: str) -> FileSystem:
         cls = getattr(importlib.import_module(f"tailrace_filesystems._remote.{module}"), name)
     except ImportError as error:
         raise UnimplementedError(
-            f"{path} needs a client for {scheme}:// ({error}). Install the extra {module!r}: "
-            f"pip install 'tailrace-filesystems[{module}]'"
+            f"{path} needs a client for {scheme}:// ({error}). Install the extra {module!r}, "
+            f"or what it brings: pip install {_EXTRAS[module]}"
         ) from None
     return cls(scheme)
 

@@ -33,7 +33,7 @@ def _package_folders() -> list[str]:
     for name in _PACKAGES:
         if not (spec := importlib.util.find_spec(name)) or not spec.origin:
             raise FailedPreconditionError(
-                f"A sandbox needs {name}. Install tailrace-security-sandbox[run]."
+                f"A sandbox needs {name}. Install the extra 'run' of tailrace-security-sandbox."
             )
         folders.append(os.path.dirname(os.path.dirname(spec.origin)))
     return list(dict.fromkeys(folders))
