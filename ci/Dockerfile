@@ -23,7 +23,7 @@ RUN apt-get update \
     && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends \
         g++ python3-dev python3-venv \
     && rm -rf /var/lib/apt/lists/*
-# Given `name[extra] @ address`, pip before 23.3 still looks for the bare name on the index.
+# Given `name[extra] @ address`, pip before 23.3.2 still looks for the bare name on the index.
 RUN python3 -m venv /opt/tailrace \
     && /opt/tailrace/bin/pip install --no-cache-dir --upgrade "pip>=25"
 WORKDIR /source

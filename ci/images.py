@@ -113,9 +113,10 @@ class Image:
         finally:
             output("buildah", "rm", container)
 
-    def addresses(self, repository: str, names: list[str]) -> list[str]:
-        # GitHub allows capitals in an owner's name, and registries do not.
-        return [f"{repository.lower()}-{self.variant}:{tag}" for tag in names]
+    def push(self, repository: str, names: list[str]) -> None:
+        for tag in names:  # GitHub allows capitals in an owner's name, and registries do not.
+            buildah("push", self.name, f"docker://{repository.lower()}-{self.variant}:{tag}")
+        buildah("rmi", self.name)  # A runner's disk is small beside the CUDA libraries.
 
 
 def parse_options() -> argparse.Namespace:
@@ -141,13 +142,17 @@ def main() -> None:
     if options.push and options.user:
         registry = options.push.partition("/")[0]
         buildah("login", f"--username={options.user}", "--password-stdin", registry, stdin=token)
+    failures = []
     for image in images:
-        image.build(options.base, now, options.source)
-        image.try_out()
-        if options.push:
-            for address in image.addresses(options.push, names):
-                buildah("push", image.name, f"docker://{address}")
-            buildah("rmi", image.name)  # A runner's disk is small beside the CUDA libraries.
+        try:
+            image.build(options.base, now, options.source)
+            image.try_out()
+            if options.push:
+                image.push(options.push, names)
+        except (ValueError, subprocess.CalledProcessError) as error:
+            failures.append(f"The {image.variant} image failed: {error}")
+    if failures:
+        sys.exit("\n".join(failures))
 
 
 if __name__ == "__main__":

@@ -1,6 +1,5 @@
 """The nox sessions that lint the workflows, try out the image, and publish a package."""
 
-import json
 import shutil
 import sys
 import tempfile
@@ -62,9 +61,7 @@ def image(session: nox.Session) -> None:
         bootstrap_base(session, scratch / "base")
         options = ("--variants=cpu", f"--base={BASE}", *session.posargs)
         session.run(sys.executable, ROOT / "ci/images.py", *options)
-        listing = session.run("buildah", "images", "--json", silent=True, stderr=None)
-        for entry in json.loads(listing):
-            session.log(f"{entry['names']} takes {entry['size']}")
+        session.run("buildah", "images", "--filter=dangling=false")  # With their sizes.
 
 
 @nox.session

@@ -83,10 +83,23 @@ def test_an_image_is_labelled_with_what_it_holds():
 
 
 @pytest.mark.parametrize("variant", ["cuda", "tpu"])
-def test_an_accelerator_has_its_package_and_its_own_address(variant):
-    image = images.Image(variant, ["base"])
-    assert workspace.find("core-tensors") in image.packages()
-    assert image.addresses("host/Owner/Fork", ["2.9"]) == [f"host/owner/fork-{variant}:2.9"]
+def test_an_accelerator_has_its_package(variant):
+    assert workspace.find("core-tensors") in images.Image(variant, ["base"]).packages()
+
+
+def test_each_variant_that_works_is_pushed_and_no_other(monkeypatch):
+    def try_out(image):
+        if image.variant == "cuda":
+            raise ValueError("It misreads.")
+
+    calls = []
+    monkeypatch.setattr(images, "buildah", lambda *words: calls.append(words))
+    monkeypatch.setattr(images.Image, "try_out", try_out)
+    monkeypatch.setattr("sys.argv", ["", "--push=host/Me/Fork", "--ref=refs/heads/r2.9"])
+    with pytest.raises(SystemExit, match="cuda image failed: It misreads"):
+        images.main()
+    pushed = [words[-1] for words in calls if words[0] == "push"]
+    assert pushed == ["docker://host/me/fork-cpu:2.9", "docker://host/me/fork-tpu:2.9"]
 
 
 TOP = """
