@@ -155,7 +155,7 @@ def check_ways(scratch: Path, index: Index) -> Iterator[str]:
             "a clone's folders": [*copying, *workspace.pins([MAIN], clone)],
             "a git URL": [url],
             "a git URL, with extras": [f"{MAIN}-checkout{everything} @ {url}"],
-            "each package's tag": workspace.pins([MAIN], git=url),
+            "each package's tag": workspace.pins([f"{MAIN}[s3]"], git=url),
         }
         for way, wanted in ways.items():
             yield f"{installer}, from {way}"

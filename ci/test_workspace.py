@@ -36,8 +36,8 @@ def root(tmp_path):
         (["low"], ["tailrace-low"]),
         (["tailrace-side"], ["tailrace-low", "tailrace-side"]),
         (["tailrace"], ["tailrace", "tailrace-low"]),
-        (["Tailrace[side, S3]"], ["tailrace[s3,side]", "tailrace-low[s3]", "tailrace-side"]),
-        (["low[s3]", "side"], ["tailrace-low[s3]", "tailrace-side"]),
+        (["Side[]", "low[S3]"], ["tailrace-low", "tailrace-low[s3]", "tailrace-side"]),
+        (["tailrace[s3]"], ["tailrace", "tailrace[s3]", "tailrace-low", "tailrace-low[s3]"]),
     ],
 )
 def test_pins_name_what_is_needed_and_no_more(root, wanted, names):
@@ -56,7 +56,12 @@ def test_pins_on_tags_and_wheels(root):
 
 
 @pytest.mark.parametrize(
-    ("wanted", "message"), [("lwo", "are: low, side, tailrace"), ("low[gs]", "'gs'. It has: s3")]
+    ("wanted", "message"),
+    [
+        ("lwo", "are: low, side, tailrace"),
+        ("low,side", "not one name"),
+        ("low[gs]", "'gs'. It has: s3"),
+    ],
 )
 def test_an_unknown_name_lists_the_known(root, wanted, message):
     with pytest.raises(LookupError, match=message):

@@ -8,7 +8,7 @@ import argparse
 import re
 import sys
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -82,9 +82,12 @@ def find(name: str, root: Path = ROOT) -> Package:
     raise LookupError(f"There is no package {name!r}. The packages are: {known}.")
 
 
-def closure(wanted: Iterable[str], root: Path = ROOT) -> dict[Package, set[str]]:
+def closure(wanted: Sequence[str], root: Path = ROOT) -> dict[Package, set[str]]:
     """The packages, and the extras of each, that requests such as `filesystems[s3]` lead to."""
-    siblings, reached = packages(root), {}
+    siblings, reached = packages(root), dict[Package, set[str]]()
+    for request in wanted:
+        if not re.fullmatch(r"[\w.-]+(\[[\w, -]*\])?", request):
+            raise LookupError(f"{request!r} is not one name, such as formats or filesystems[s3].")
     pending = [(find(name, root), extras) for name, extras in map(name_and_extras, wanted)]
     while pending:
         package, extras = pending.pop()
@@ -106,18 +109,20 @@ def third_party(*, with_extras: bool) -> list[str]:
 
 
 def pins(
-    wanted: Iterable[str], root: Path = ROOT, *, wheels: Path | None = None, git: str | None = None
+    wanted: Sequence[str], root: Path = ROOT, *, wheels: Path | None = None, git: str | None = None
 ) -> list[str]:
     """Requirements on the folders of `root`, on the files in `wheels`, or on tags at `git`."""
 
-    def pin(package: Package, extras: set[str]) -> str:
+    def pin(package: Package, extras: set[str]) -> list[str]:
         address = (package.wheel_in(wheels) if wheels else package.folder).as_uri()
         if git:
             place = f"{package.tag}#subdirectory=packages/{package.folder.name}"
             address = f"git+{git.removeprefix('git+')}@{place}"
-        return f"{package.name}{'[' + ','.join(sorted(extras)) + ']' if extras else ''} @ {address}"
+        # Given only a name with extras, pip before 23.3.2 asks the index for the bare name.
+        names = [package.name, f"{package.name}[{','.join(sorted(extras))}]"][: 1 + bool(extras)]
+        return [f"{name} @ {address}" for name in names]
 
-    return [pin(*item) for item in closure(wanted, root).items()]
+    return [line for item in closure(wanted, root).items() for line in pin(*item)]
 
 
 def main() -> None:
