@@ -101,10 +101,9 @@ def closure(wanted: Sequence[str], root: Path = ROOT) -> dict[Package, set[str]]
 def third_party(*, with_extras: bool) -> list[str]:
     """All that the packages need from elsewhere, on a CPU."""
     siblings, lines = packages(), set()
-    for package in siblings.values():
-        lines.update(
-            package.requirements(package.extras.keys() - ACCELERATORS if with_extras else ())
-        )
+    for package, needed in closure(list(siblings)).items():
+        extras = package.extras.keys() - ACCELERATORS if with_extras else needed
+        lines.update(package.requirements(extras))
     return sorted(line for line in lines if name_and_extras(line)[0] not in siblings)
 
 
