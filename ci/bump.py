@@ -55,9 +55,9 @@ def main(arguments: list[str] | None = None, root: Path = workspace.ROOT) -> Non
     except LookupError as error:
         sys.exit(str(error))
     broken = [f"  {user.folder.name} needs {line}" for user, line in broken_ranges(root)]
-    advice = "Widen or move these ranges, and then bump their packages too:"
+    advice = "Nothing installs until these ranges are widened. Then bump their packages too:"
     print(*[advice, *broken] if broken else ["No sibling's range is broken."], sep="\n")
-    print("Now keep the files that this version writes: python promises/keep_files.py")
+    print("Now keep the files that this version writes: .venv/bin/python promises/keep_files.py")
 
 
 if __name__ == "__main__":

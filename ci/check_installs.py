@@ -131,15 +131,17 @@ def check_wheels(scratch: Path, index: Index) -> Iterator[str]:
 
 
 def repository(folder: Path) -> Path:
-    """The working tree as one tagged commit. A clone might be shallow, which pip cannot take."""
+    """The working tree with a commit for each tag. A clone might be shallow, which pip cannot take."""
     for name in run("git", "ls-files", "-z", "-co", "--exclude-standard").split("\0"):
         if (ROOT / name).is_file():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(ROOT / name, folder / name)
     git = ["git", "-c", "user.name=check", "-c", "user.email=", "-c", "commit.gpgSign=false"]
-    tags = [["tag", "--no-sign", package.tag] for package in workspace.packages().values()]
-    for words in ["init"], ["add", "."], ["commit", "-m", "The working tree"], *tags:
+    for words in ["init"], ["add", "."]:
         run(*git, *words, cwd=folder)
+    for package in workspace.packages().values():
+        run(*git, "commit", "--allow-empty", "--message", package.tag, cwd=folder)
+        run(*git, "tag", "--no-sign", package.tag, cwd=folder)
     return folder
 
 
@@ -155,7 +157,7 @@ def check_ways(scratch: Path, index: Index) -> Iterator[str]:
             "a clone's folders": [*copying, *workspace.pins([MAIN], clone)],
             "a git URL": [url],
             "a git URL, with extras": [f"{MAIN}-checkout{everything} @ {url}"],
-            "each package's tag": workspace.pins([f"{MAIN}[s3]"], git=url),
+            "each package's tag": [*copying, *workspace.pins([f"{MAIN}[s3]"], git=url)],
         }
         for way, wanted in ways.items():
             yield f"{installer}, from {way}"

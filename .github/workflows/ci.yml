@@ -38,3 +38,13 @@ jobs:
       - run: nox -s "$SESSION"
         env:
           SESSION: ${{ matrix.session }}
+
+  image:
+    name: image
+    runs-on: ubuntu-24.04
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
+      - run: python3 ci/images.py --variants=cpu

@@ -1,4 +1,4 @@
-# The build runs other people's code, so it has a job of its own, without the right to publish.
+# Building runs the build backend and a compiler, so its job has no right to publish.
 name: Publish
 
 on:

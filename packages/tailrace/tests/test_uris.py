@@ -29,8 +29,8 @@ def in_a_folder_that_stays_empty(tmp_path_factory, monkeypatch):
 
 @pytest.fixture
 def ram():
-    yield "ram://"
-    gfile.rmtree("ram://")
+    gfile.rmtree("ram://")  # Other tests leave files there.
+    return "ram://"
 
 
 @pytest.fixture
