@@ -9,6 +9,8 @@ import pytest
 
 import stores
 
+os.environ["TAILRACE_CACHE_DIR"] = "off"  # No test reads or fills the user's own.
+
 
 @pytest.fixture(scope="session")
 def start_store():

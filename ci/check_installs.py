@@ -131,7 +131,7 @@ def check_wheels(scratch: Path, index: Index) -> Iterator[str]:
 
 
 def repository(folder: Path) -> Path:
-    """The working tree with a commit for each tag. A clone might be shallow, which pip cannot take."""
+    """The working tree, with a commit for each tag. A clone might be too shallow for pip."""
     for name in run("git", "ls-files", "-z", "-co", "--exclude-standard").split("\0"):
         if (ROOT / name).is_file():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)

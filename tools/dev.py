@@ -1,7 +1,7 @@
 """Run the example or a check, with nothing installed but Python 3.11 or later.
 
 The first use creates .venv at the repository's root and installs every package into it, editable.
-That happens again only when a pyproject.toml, ci/requirements.txt or the C library changes.
+That happens again only when a pyproject.toml, ci/requirements.txt or a C library changes.
 """
 
 import argparse
@@ -38,10 +38,10 @@ def run(command: steps.Command) -> int:
 def set_up() -> None:
     """Bring .venv up to date. The stamp is written last, so an interrupted install resumes."""
     inputs = [steps.REQUIREMENTS, *(package / "pyproject.toml" for package in steps.PACKAGES)]
-    shim = steps.ROOT / "packages/c-api-shim"
-    inputs += sorted(
-        [*shim.glob("native/**/*.[ch]"), *shim.glob("src/*/*.tsv"), *shim.glob("*.py")]
-    )
+    for package in steps.PACKAGES:
+        if (package / "native").is_dir():
+            patterns = "native/**/*.[ch]", "src/*/*.tsv", "*.py"
+            inputs += sorted(path for pattern in patterns for path in package.glob(pattern))
     wanted = hashlib.sha256(b"".join(map(Path.read_bytes, inputs))).hexdigest()
     # An environment holds absolute paths, so a moved checkout needs a new one.
     place = hashlib.sha256(os.fsencode(VENV)).hexdigest()

@@ -3,7 +3,7 @@ import zipfile
 import pytest
 
 from graph_cases import DATA
-from tailrace_tensors._runtime import tiers
+from tailrace_tensors._runtime import background, tiers
 
 
 @pytest.fixture(scope="session")
@@ -22,4 +22,5 @@ def mode(request, monkeypatch):
     monkeypatch.setenv("TAILRACE_COMPILE", request.param)
     monkeypatch.setattr(tiers, "SECONDS_BEFORE_COMPILING", 1e-12)
     monkeypatch.setattr(tiers, "SHORTEST_RUN_TO_COMPILE", 0)
+    monkeypatch.setattr(background._Queue, "is_enabled", False)
     return request.param

@@ -144,11 +144,12 @@ def test_level_one_tells_what_ran_where(saved):
     ],
 )
 def test_one_segment(model, function, arguments, saved, monkeypatch):
-    from tailrace_graphs._compiler import execution
+    from tailrace_graphs._compiler import execution, segments
 
     monkeypatch.setenv("TAILRACE_COMPILE", "always")
     lines = []
-    monkeypatch.setattr(execution, "_log", Recorder(lines))
+    for module in execution, segments:
+        monkeypatch.setattr(module, "_log", Recorder(lines))
     getattr(tf.saved_model.load(saved / model), function)(*arguments)
     assert len(lines) == 2, lines
     assert "1 XLA segment" in lines[0] and lines[0].endswith("on the host: nothing")

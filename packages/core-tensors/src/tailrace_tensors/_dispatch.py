@@ -221,6 +221,31 @@ def _op(name: str, settings: Iterable[tuple[str, Any]]) -> Op:
     return Op(kernels()[name], schema, attrs)
 
 
+def _shortened(op: Op, call: Callable[[list[Any]], Any]) -> Callable[[list[Any]], Any]:
+    """`call`, with a way straight to the kernel for small arrays."""
+    types = op.input_dtypes
+    is_plain = types and all(dtype.is_numpy_compatible for dtype in types)
+    if not (is_plain and op.direct and not op.kernel.effect) or compile_mode() == "always":
+        return call
+    (function, storage), [dtype] = op.direct, op.output_dtypes
+    quiet, new, ndarray = _QUIET.copy, object.__new__, np.ndarray
+
+    def short(values: list[Any]) -> Any:
+        if values[0].size < _LARGE > values[-1].size:
+            try:
+                y, tensor = quiet().run(function, np, *values), new(Tensor)
+                is_ready = type(y) is ndarray and y.dtype is storage
+                tensor._value = y if is_ready else quiet().run(np.asarray, y, storage)
+            except Exception:
+                pass
+            else:
+                tensor._dtype = dtype
+                return tensor
+        return call(values)
+
+    return short
+
+
 @functools.lru_cache(maxsize=_MAX_ROUTES)
 def _bind(
     name: str, settings: tuple[tuple[str, Any], ...], keeps_state: bool = True
@@ -231,7 +256,7 @@ def _bind(
     schema, types, quiet = op.schema, op.output_dtypes, _QUIET.copy
     if len(schema.outputs) == 1 and not schema.outputs[0].is_list:
         [dtype] = types
-        return lambda values: wrap(quiet().run(run, values)[0], dtype)
+        return _shortened(op, lambda values: wrap(quiet().run(run, values)[0], dtype))
     group = _grouped(schema, dict(op.attrs))
     return lambda values: group(map(wrap, quiet().run(run, values), types))
 

@@ -11,7 +11,8 @@ from tailrace_tensors._context import Context, Record, Recorder, context
 from tailrace_tensors._core.shapes import dimensions, size_of, static_value
 from tailrace_tensors._dispatch import add_node
 from tailrace_tensors._kernels.io.checkpoints import sharing_checkpoints
-from tailrace_tensors._kernels.linalg.products import is_wide_weight
+from tailrace_tensors._kernels.nn.chains import COMMUTATIVE, FOLLOWERS, HEADS, run_chain
+from tailrace_tensors._kernels.nn.gates import gate_ops
 from tailrace_tensors._runtime.backend import (
     accelerated,
     compile_mode,
@@ -21,8 +22,18 @@ from tailrace_tensors._runtime.backend import (
     lax,
     to_host,
 )
+from tailrace_tensors._runtime.background import compile_in_foreground, wait_for_compiler
 from tailrace_tensors._runtime.callbacks import Callback
 from tailrace_tensors._runtime.checks import NotCompilable, check, collecting_checks
+from tailrace_tensors._runtime.native import (
+    LEAST_LAYER_ON_NUMPY,
+    cpu_kernels,
+    is_wide_weight,
+    lay_out,
+    layout_shape,
+    offer_layout,
+    offer_transpose,
+)
 from tailrace_tensors._runtime.ops import Op
 from tailrace_tensors._runtime.registry import Effect, kernels
 from tailrace_tensors._runtime.staging import (
@@ -30,7 +41,6 @@ from tailrace_tensors._runtime.staging import (
     Staged,
     Weights,
     flatten,
-    offer_transpose,
     unflatten,
 )
 from tailrace_tensors._runtime.state import Cell, Composite, Resources, locked
@@ -68,6 +78,10 @@ else:
 
 
 __all__ = [
+    "COMMUTATIVE",
+    "FOLLOWERS",
+    "HEADS",
+    "LEAST_LAYER_ON_NUMPY",
     "Asset",
     "AutoTrackable",
     "Call",
@@ -103,10 +117,13 @@ __all__ = [
     "cell_of",
     "check",
     "collecting_checks",
+    "compile_in_foreground",
     "compile_mode",
     "context",
+    "cpu_kernels",
     "dimensions",
     "flatten",
+    "gate_ops",
     "infer",
     "is_traced",
     "is_wide_weight",
@@ -114,11 +131,15 @@ __all__ = [
     "jnp",
     "kernels",
     "lax",
+    "lay_out",
+    "layout_shape",
     "locked",
     "no_automatic_dependency_tracking",
+    "offer_layout",
     "offer_transpose",
     "open_nest",
     "ops",
+    "run_chain",
     "scoped",
     "sharing_checkpoints",
     "size_of",
@@ -127,5 +148,6 @@ __all__ = [
     "unflatten",
     "unwrap",
     "variable_of",
+    "wait_for_compiler",
     "wrap",
 ]

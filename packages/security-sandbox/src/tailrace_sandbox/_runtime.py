@@ -19,7 +19,7 @@ _SYSTEM = [
     *("/dev/urandom", "/proc/cpuinfo", "/sys/devices/system/cpu"),
 ]
 _OF_DEVICES = ["/proc/self", "/proc/driver/nvidia", "/proc/devices", "/sys", "/usr/local"]
-_KEPT_VARIABLES = ("TAILRACE_COMPILE", "LD_LIBRARY_PATH")
+_KEPT_VARIABLES = ("TAILRACE_COMPILE", "TAILRACE_CPU_KERNELS", "LD_LIBRARY_PATH")
 _START = """import json, sys
 sys.path += (settings := json.loads(sys.argv[1]))["packages"]
 from tailrace_sandbox._worker import main
@@ -36,6 +36,8 @@ def _package_folders() -> list[str]:
                 f"A sandbox needs {name}. Install the extra 'run' of tailrace-security-sandbox."
             )
         folders.append(os.path.dirname(os.path.dirname(spec.origin)))
+    if (spec := importlib.util.find_spec("tailrace_cpu")) and spec.origin:  # It is optional.
+        folders.append(os.path.dirname(os.path.dirname(spec.origin)))
     return list(dict.fromkeys(folders))
 
 
@@ -50,10 +52,11 @@ def command(settings: dict[str, Any]) -> list[str]:
 
 
 def environment(scratch: str, has_device: bool) -> dict[str, str]:
-    """A worker's variables. Among them is no compile cache, so it keeps its own, in memory."""
+    """A worker's variables. It shares no compiled code, and keeps its own in memory."""
     kept = {name: os.environ[name] for name in _KEPT_VARIABLES if name in os.environ}
     return kept | {
         "HOME": scratch,
+        "TAILRACE_CACHE_DIR": "off",
         "TMPDIR": scratch,
         "JAX_PLATFORMS": "cuda" if has_device else "cpu",
     }

@@ -24,7 +24,7 @@ from tailrace_sandbox._limits import MB
 
 _SEALS = 1 | 2 | 4 | 8  # Against further seals, shrinking, growing and writing.
 _ALIGNMENT = 64
-_MAX_FACTOR_ROWS = 2**14  # A matrix with more is likely an embedding, whose transpose has no use.
+_MAX_FACTOR_ROWS = 2**14  # A matrix with more is likely an embedding, which is in no product.
 
 
 def _is_sealed(descriptor: int) -> bool:
@@ -79,20 +79,20 @@ def of(folder: str) -> Iterator[Weights]:
 
 
 def _layout(reader: CheckpointReader) -> Iterator[tuple[str, bool, np.ndarray]]:
-    """Each array in the file: its tensor, whether it is transposed, and an empty one like it."""
-    from tailrace_tensors.extend import is_wide_weight
+    """Each array in the file: its tensor, whether it is a second layout, and one like it."""
+    from tailrace_tensors.extend import layout_shape
 
     shapes = reader.get_variable_to_shape_map()
     for name, dtype in sorted(reader.get_variable_to_dtype_map().items()):
         if dtype.is_numpy_compatible and not dtype.np.hasobject and all(shapes[name]):
             yield name, False, (like := np.broadcast_to(np.zeros((), dtype.np), shapes[name]))
-            if is_wide_weight(like) and len(like) <= _MAX_FACTOR_ROWS:
-                yield name, True, like.T
+            if (shape := layout_shape(like)) and len(like) <= _MAX_FACTOR_ROWS:
+                yield name, True, np.broadcast_to(np.zeros((), dtype.np), shape)
 
 
 def preload(folder: str, descriptor: int, memory_mb: float) -> None:
     """In a worker: fill the file if that is still to do, and have the runtime use it."""
-    from tailrace_tensors.extend import offer_transpose
+    from tailrace_tensors.extend import lay_out, offer_layout
 
     prefix = f"{folder}/variables/variables"
     items = (
@@ -112,12 +112,12 @@ def preload(folder: str, descriptor: int, memory_mb: float) -> None:
             for (name, turn, _), offset in zip(items, offsets):
                 file.seek(offset)
                 array = reader.read(name)
-                file.write((array.T if turn else array).ravel().view(np.uint8).data)
+                file.write((lay_out(array) if turn else array).ravel().view(np.uint8).data)
         fcntl.fcntl(descriptor, fcntl.F_ADD_SEALS, _SEALS)
     memory: Any = end and mmap.mmap(descriptor, end, mmap.MAP_PRIVATE, mmap.PROT_READ)
     os.close(descriptor)
     arrays: dict[str, np.ndarray] = {}
     for (name, turn, like), offset in zip(items, offsets):
         array = np.ndarray(like.shape, like.dtype, memory, offset)
-        offer_transpose(arrays[name], array) if turn else arrays.setdefault(name, array)
+        offer_layout(arrays[name], array) if turn else arrays.setdefault(name, array)
     preload_checkpoint(prefix, arrays)

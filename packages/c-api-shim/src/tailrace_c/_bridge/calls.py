@@ -21,6 +21,7 @@ from tailrace_c._bridge import handles
 from tailrace_c._bridge.arguments import kind_of
 from tailrace_c._bridge.memory import MEMORY, native, read_bytes
 from tailrace_c._declarations import Declaration, declarations
+from tailrace_tensors.extend import compile_in_foreground
 
 _log = get_logger(__name__)
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -118,6 +119,7 @@ def connect(library: bytes, slot: int) -> None:
     """Store at `slot` the C function through which the library calls Python."""
     native.load(os.fsdecode(library))
     load_implementations()
+    compile_in_foreground()  # The host may exit at any time, and take XLA's static objects along.
     table = declarations()
     bound = functools.cache(lambda index: _bound(table[index]))
 

@@ -1,5 +1,6 @@
 """What a kernel is, and how one runs: on NumPy, or staged into XLA. Kernels import from here."""
 
+from tailrace_tensors._runtime import native
 from tailrace_tensors._runtime.backend import (
     Array,
     Namespace,
@@ -29,6 +30,7 @@ __all__ = [
     "jnp",
     "kernel",
     "lax",
+    "native",
     "require",
     "resource",
     "special",

@@ -17,6 +17,7 @@ import numpy as np
 
 Array: TypeAlias = Any  # NumPy's, JAX's, or a JAX tracer.
 Namespace: TypeAlias = Any  # `numpy` or `jax.numpy`.
+_IS_JAX: dict[type, bool] = {np.ndarray: False}
 _MODES = ("auto", "always", "never")
 
 # glibc keeps freed memory for reuse only up to twice the largest block that it has seen freed, of
@@ -42,6 +43,14 @@ jnp: Any = _LazyModule("jax.numpy")
 lax: Any = _LazyModule("jax.lax")
 
 
+@functools.cache
+def hook(name: str) -> Any:
+    """What another package supplies under this name, or None if it is not installed."""
+    from importlib.metadata import entry_points
+
+    return next((point.load() for point in entry_points(group="tailrace.hooks", name=name)), None)
+
+
 def special(xp: Namespace) -> Any:
     """The special functions that go with an array namespace."""
     return importlib.import_module("scipy.special" if xp is np else "jax.scipy.special")
@@ -49,9 +58,11 @@ def special(xp: Namespace) -> Any:
 
 def is_jax_array(value: object) -> bool:
     """Whether `value` is a JAX array or tracer."""
-    return type(value) is not np.ndarray and isinstance(
-        value, getattr(sys.modules.get("jax"), "Array", ())
-    )
+    if (answer := _IS_JAX.get(type(value))) is None:  # JAX's own test takes microseconds.
+        answer = isinstance(value, getattr(sys.modules.get("jax"), "Array", ()))
+        if answer and not isinstance(value, jax.core.Tracer):
+            _IS_JAX[type(value)] = True
+    return answer
 
 
 def is_traced(value: object) -> bool:

@@ -117,6 +117,19 @@ class Op:
         with locked(inputs):
             return self.apply(np, inputs)
 
+    @functools.cached_property
+    def direct(self) -> tuple[Callable[..., Any], np.dtype[Any]] | None:
+        """For an op that gives one array and needs nothing else of `run`: `f(np, *inputs)`, and
+        the dtype to convert its result to. If that fails, `run` gives the error.
+        """
+        is_plain = self.kernel.runs in ("anywhere", "host") and not (self._locks or self._widened)
+        if not (is_plain and self._single) or self._storage[0] is None or accelerated():
+            return None
+        function, groups = self._function, self._groups
+        if groups is None:
+            return function, self._storage[0]
+        return lambda xp, *x: function(xp, *map(list(x).__getitem__, groups)), self._storage[0]
+
     def run_compiled(self, inputs: Sequence[Any]) -> list[Any]:
         """Run this op alone on XLA. What XLA refuses or flags runs uncompiled, for its error."""
         try:
@@ -131,8 +144,13 @@ class Op:
 
     def run_on_faster_tier(self, inputs: Sequence[Any]) -> list[Any]:
         """Run this op alone: on NumPy for a new shape, and on XLA once that has proved to pay."""
-        record = self._records[self._staged.prepare(inputs).key]
-        compiled, start = record.prefers_xla(), time.perf_counter()
+        known = self.static + self.prefers_static
+        key = *[x.shape for x in inputs], *[np.asarray(inputs[i]).tobytes() for i in known]
+        record = self._records[key]
+        compiled = record.prefers_xla() and not self._staged.would_wait(
+            self._staged.prepare(inputs)
+        )
+        start = time.perf_counter()
         outputs = self.run_compiled(inputs) if compiled else self.run(inputs)
         record.ran(time.perf_counter() - start, compiled)
         return outputs

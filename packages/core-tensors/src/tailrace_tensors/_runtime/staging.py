@@ -12,6 +12,7 @@ from __future__ import annotations
 
 import collections
 import functools
+import math
 import os
 import threading
 import time
@@ -20,7 +21,8 @@ from typing import Any
 
 import numpy as np
 
-from tailrace_formats import aligned_empty, dtypes
+from tailrace_formats import dtypes
+from tailrace_tensors._runtime import background, code_cache, native
 from tailrace_tensors._runtime.backend import (
     Array,
     accelerated,
@@ -49,7 +51,7 @@ _OPTIONS_0_10 = _OPTIONS | {
     )
 }
 MAX_PROGRAMS = 64  # Compiled programs kept for one function; the least recently used goes first.
-_POLLING = 300e-6  # Seconds.
+_POLLING, _MAX_MISSES = 300e-6, 16  # Seconds, and calls.
 _ARRAY, _STATIC, _CELL, _COMPOSITE, _NONE = range(5)
 _OPAQUE = object()
 
@@ -95,42 +97,25 @@ def unflatten(form: Any, arrays: Iterator[Array], cells: Sequence[Cell]) -> Any:
 class Weights:
     """Arguments that stay the same from call to call, and so move to the device only once.
 
-    The matrices in `by_columns` are stored transposed, which traced code does not see.
+    The factors in `by_columns` are passed in their second layout, which traced code does not see.
     """
 
     def __init__(self, values: Sequence[Any] = (), by_columns: Sequence[Array] = ()) -> None:
         self._arrays: list[Array] = []
         self.forms = tuple(flatten(value, self._arrays, []) for value in values)
-        turned = set(map(id, by_columns))
+        turned = {id(y) for y in by_columns if type(y) is np.ndarray and native.layout_shape(y)}
         self.is_turned = tuple(id(array) in turned for array in self._arrays)
+        self.shapes = [array.shape for array in self._arrays]
         # Hashing hundreds of forms at each call would outlast a small model's run.
         self.key = hash((self.forms, self.is_turned))
 
     @functools.cached_property
     def on_device(self) -> list[Array]:
         """The arrays. On a CPU those that are aligned share NumPy's memory."""
-        arrays = [_turned(a) if turn else a for a, turn in zip(self._arrays, self.is_turned)]
-        return jax.device_put(arrays, may_alias=True)
-
-
-_TRANSPOSES: dict[tuple[Any, ...], tuple[np.ndarray, np.ndarray]] = {}
-
-
-def _place(matrix: np.ndarray) -> tuple[Any, ...]:
-    return matrix.ctypes.data, matrix.shape, matrix.strides
-
-
-def offer_transpose(matrix: np.ndarray, transposed: np.ndarray) -> None:
-    """Give the copy by columns that compiled code would make of a matrix. Both stay for good."""
-    _TRANSPOSES[_place(matrix)] = matrix, transposed
-
-
-def _turned(matrix: np.ndarray) -> np.ndarray:
-    if type(matrix) is np.ndarray and (offered := _TRANSPOSES.get(_place(matrix))):
-        return offered[1]
-    turned = aligned_empty(matrix.shape[::-1], matrix.dtype)
-    turned[...] = matrix.T
-    return turned
+        pairs = zip(self._arrays, self.is_turned)
+        return jax.device_put(
+            [native.laid_out(a) if turn else a for a, turn in pairs], may_alias=True
+        )
 
 
 _NO_WEIGHTS = Weights()
@@ -171,14 +156,20 @@ class Call:
 class _Program:
     """The function, compiled for one key."""
 
-    def __init__(self, function: Callable[..., Sequence[Any]], name: str, call: Call) -> None:
+    def __init__(
+        self, function: Callable[..., Sequence[Any]], name: str, call: Call, lent: list[Array]
+    ) -> None:
         (forms, contents, _, precision), weight_forms = call.key, call.weights.forms
-        is_turned = call.weights.is_turned
+        layouts = list(zip(call.weights.is_turned, call.weights.shapes))
 
+        @native.tracing(is_own=True)
         def traced(arrays: list[Array], lent: list[Array], weights: list[Array]) -> Any:
             cells = [Cell("", dtypes.as_dtype(dtype), shape) for dtype, shape, *_ in contents]
             lenders = [cell for cell, (*_, lends) in zip(cells, contents) if lends]
-            inputs = iter(arrays + [w.T if turn else w for w, turn in zip(weights, is_turned)])
+            weights = [
+                native.restored(w, s) if turn else w for w, (turn, s) in zip(weights, layouts)
+            ]
+            inputs = iter(arrays + weights)
             values = [unflatten(form, inputs, cells) for form in forms]
             loans = iter(lent)
             for cell, (_, _, form, lends) in zip(cells, contents):
@@ -199,11 +190,11 @@ class _Program:
             kept = [_kept(flag.ok, cell, old) for cell, old in zip(lenders, lent)]
             return outputs, kept, None if flag.ok is True else flag.ok
 
-        traced.__name__ = name
-        lent = [cell.value for cell in call.lenders]
+        traced.__name__, self._misses = name, 0.0
         options = _OPTIONS_0_10 if is_jax_0_10() else _OPTIONS
         jitted = jax.jit(traced, donate_argnums=1, compiler_options=options)
-        compiled = jitted.lower(call.arrays, lent, call.weights.on_device).compile()
+        lowered = jitted.lower(call.arrays, lent, call.weights.on_device)
+        compiled = lowered.compile() if lent else code_cache.compiled(lowered, options)
         self._run = jitted if lent else compiled  # Only `jitted` is called with no Python frame.
 
     def __call__(self, call: Call) -> tuple[list[Array], Array]:
@@ -225,6 +216,20 @@ class _Program:
                 cell.version += 1
         return done[0][0], done[0][2]
 
+    def wait(self, arrays: list[Array]) -> None:
+        """Wait a little without sleeping. Waking an idle core takes longer than a small program.
+
+        One that has never been so quick needs the core itself.
+        """
+        if self._misses >= _MAX_MISSES or not hasattr(os, "sched_yield"):
+            return
+        deadline = time.perf_counter() + _POLLING
+        while not (is_ready := all(array.is_ready() for array in arrays)):
+            if time.perf_counter() > deadline:
+                break
+            os.sched_yield()
+        self._misses = -math.inf if is_ready else self._misses + 1
+
 
 def _kept(ok: Any, cell: Cell, old: Array) -> Array:
     """The variable's new value, or after a failed check its old one."""
@@ -239,14 +244,6 @@ def _kept(ok: Any, cell: Cell, old: Array) -> Array:
     return old
 
 
-def _poll(arrays: list[Array]) -> None:
-    """Wait a little without sleeping. Waking an idle core takes longer than a small program."""
-    deadline = time.perf_counter() + _POLLING
-    for array in arrays if hasattr(os, "sched_yield") else ():
-        while not array.is_ready() and time.perf_counter() < deadline:
-            os.sched_yield()
-
-
 def _spare(value: Array) -> Array:
     """What XLA may be given to overwrite in place of `value`. It copies NumPy's arrays itself."""
     return (
@@ -258,7 +255,7 @@ class Staged:
     """A function from a list of values to a list of values, compiled for each kind of call.
 
     `static` are the positions of the arguments whose values, not just shapes, decide the program.
-    `written` are those of the variables to update in place.
+    `written` are those of the variables to update in place. `report` hears how long compiling took.
     """
 
     def __init__(
@@ -267,11 +264,12 @@ class Staged:
         name: str,
         static: Collection[int],
         written: Collection[int] = (),
+        report: Callable[[float], object] = lambda seconds: None,
     ) -> None:
-        self._written = written
+        self._written, self._report = written, report
         self._function, self._name, self._static = function, name, frozenset(static)
-        self._programs: collections.OrderedDict[Hashable, _Program] = collections.OrderedDict()
-        self._lock = threading.Lock()
+        self._programs = collections.OrderedDict[Hashable, _Program | Exception]()
+        self._lock, self._compiling = threading.Lock(), threading.Lock()
 
     def prepare(self, values: Sequence[Any], weights: Weights = _NO_WEIGHTS) -> Call:
         """Take arguments apart. The function gets `values` followed by `weights`."""
@@ -281,22 +279,54 @@ class Staged:
         """Whether `run` would start at once."""
         return call.key in self._programs
 
+    def _compile(self, call: Call, lent: list[Array]) -> None:
+        """Keep the program, or the failure for `run` to raise."""
+        with self._compiling, jax.enable_x64(True):
+            if call.key in self._programs:
+                return
+            program: _Program | Exception
+            start = time.perf_counter()
+            try:
+                program = _Program(self._function, self._name, call, lent)
+                self._report(time.perf_counter() - start)
+            except Exception as error:
+                program = error
+            with self._lock:
+                self._programs[call.key] = program
+                if len(self._programs) > MAX_PROGRAMS:
+                    self._programs.popitem(last=False)
+
+    def would_wait(self, call: Call) -> bool:
+        """Whether the call's program is yet to come from the compiler, which this asks for it."""
+        if call.key in self._programs:
+            return False
+        job = functools.partial(self._compile, call, [cell.value for cell in call.lenders])
+        if background.submit((self, call.key), job):
+            return True
+        job()
+        return False
+
+    def _program(self, call: Call) -> _Program:
+        while True:
+            with self._lock:
+                if isinstance(program := self._programs.get(call.key), _Program):
+                    self._programs.move_to_end(call.key)
+                    return program
+                self._programs.pop(call.key, None)
+            if program:
+                raise program
+            self._compile(call, [cell.value for cell in call.lenders])
+
     def run(self, call: Call) -> list[Any] | None:
         """The function's results, or None, with nothing written, if a check failed.
 
         The caller holds the locks of the call's cells from before `prepare`.
         """
+        program = self._program(call)
         with jax.enable_x64(True):
-            with self._lock:
-                if call.key not in self._programs:
-                    self._programs[call.key] = _Program(self._function, self._name, call)
-                    if len(self._programs) > MAX_PROGRAMS:
-                        self._programs.popitem(last=False)
-                self._programs.move_to_end(call.key)
-                program = self._programs[call.key]
             outputs, ok = program(call)
         if not accelerated():
-            _poll(outputs[:1] if ok is None else [ok])
+            program.wait(outputs[:1] if ok is None else [ok])
         if ok is not None and not np.asarray(ok):
             return None
         arrays = iter(outputs) if accelerated() else map(np.asarray, outputs)

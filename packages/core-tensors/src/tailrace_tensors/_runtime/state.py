@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import abc
-import contextlib
 import itertools
 import sys
 import threading
 import weakref
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -99,16 +98,20 @@ class Cell:
         self.edits = edits
 
 
-@contextlib.contextmanager
-def locked(values: Iterable[Any]) -> Iterator[None]:
-    """Hold the lock of every cell among `values`. One global order rules out deadlock."""
-    cells = sorted((value for value in values if type(value) is Cell), key=id)
-    for cell in cells:
-        cell.lock.acquire()
-    try:
-        yield
-    finally:
-        for cell in cells:
+class locked:
+    """Holds the lock of every cell among `values`. One global order rules out deadlock."""
+
+    __slots__ = ("_cells",)
+
+    def __init__(self, values: Iterable[Any]) -> None:
+        self._cells = sorted([value for value in values if type(value) is Cell], key=id)
+
+    def __enter__(self) -> None:
+        for cell in self._cells:
+            cell.lock.acquire()
+
+    def __exit__(self, *_: object) -> None:
+        for cell in self._cells:
             cell.lock.release()
 
 

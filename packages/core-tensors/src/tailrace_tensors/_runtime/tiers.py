@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import dataclasses
 import math
+import sys
 import threading
 from collections.abc import Hashable
+from typing import Any
 
 from tailrace_tensors._runtime.staging import MAX_PROGRAMS
 
-SECONDS_BEFORE_COMPILING = 0.02  # Spent on NumPy, in all.
+SECONDS_BEFORE_COMPILING = 0.02  # Spent on NumPy, in all. Once JAX is imported, a fifth will do.
 SHORTEST_RUN_TO_COMPILE = 100e-6  # Below this, calling into XLA would eat the gain.
 # Compiled runs that are timed before NumPy may be found the faster. The first are slow, so it gets
 # as many again each time that the time spent on NumPy doubles.
@@ -18,8 +20,9 @@ _TRIALS = 8
 
 @dataclasses.dataclass(slots=True)
 class Record:
-    """How one kind of call has fared on each tier."""
+    """How one kind of call has fared on each tier. `notes` is for whoever keeps the record."""
 
+    notes: Any = None
     spent: float = 0
     on_numpy: float = math.inf
     on_xla: float = math.inf
@@ -28,10 +31,13 @@ class Record:
 
     def prefers_xla(self) -> bool:
         """Whether the next call should run compiled."""
-        doublings = int(self.spent / SECONDS_BEFORE_COMPILING).bit_length()
-        if not doublings or self.is_refused or self.on_numpy < SHORTEST_RUN_TO_COMPILE:
+        if self.is_refused or self.on_numpy < SHORTEST_RUN_TO_COMPILE:
             return False
-        return self.trials < _TRIALS * doublings or self.on_xla < 1.25 * self.on_numpy
+        share = self.spent / SECONDS_BEFORE_COMPILING
+        if share < (0.2 if "jax" in sys.modules else 1):
+            return False
+        doublings = max(int(share).bit_length(), 1)
+        return self.trials < _TRIALS * doublings or self.on_xla < 1.1 * self.on_numpy
 
     def ran(self, seconds: float, compiled: bool) -> None:
         """Note how long a call took."""

@@ -6,7 +6,6 @@ Tensors are immutable: memory that a user can write is copied on the way in and 
 from __future__ import annotations
 
 import bisect
-import functools
 import importlib
 import operator
 from collections.abc import Callable, Iterator
@@ -16,7 +15,7 @@ import numpy as np
 
 from tailrace_formats import DType, aligned_empty, dtypes
 from tailrace_tensors._context import context
-from tailrace_tensors._runtime.backend import accelerated, is_jax_array
+from tailrace_tensors._runtime.backend import accelerated, hook, is_jax_array
 from tailrace_tensors._values.shapes import TensorShape
 
 _PLAIN = frozenset({int, float, bool, str, bytes})
@@ -103,14 +102,6 @@ class Reference:
         return f"<Reference wrapping {self._value!r}>"
 
 
-@functools.cache
-def _hook(name: str) -> Any:
-    """What a higher package supplies under this name, or None if it is not installed."""
-    from importlib.metadata import entry_points
-
-    return next((point.load() for point in entry_points(group="tailrace.hooks", name=name)), None)
-
-
 class Operand(TensorLike):
     """A tensor or a variable: what has Python's operators, which `_core/operators.py` installs."""
 
@@ -144,12 +135,12 @@ class Operand(TensorLike):
 
     def __dlpack__(self, **options: Any) -> Any:
         """A DLPack capsule: of this memory with tailrace-dlpack, and otherwise of a host copy."""
-        if dlpack := _hook("dlpack"):
+        if dlpack := hook("dlpack"):
             return dlpack.capsule_of(self, **options)
         return self.__array__().__dlpack__(**options)
 
     def __dlpack_device__(self) -> tuple[int, int]:
-        dlpack = _hook("dlpack")
+        dlpack = hook("dlpack")
         return dlpack.device_of(self) if dlpack else (1, 0)  # The CPU's number, and its index.
 
     if TYPE_CHECKING:

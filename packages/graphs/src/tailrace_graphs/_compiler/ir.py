@@ -22,6 +22,7 @@ class Value:
         node: what computes it, as output `index`; a loop also owns its parameters.
         constant: the value itself, if it is known before any call.
         invariant: it is the same in every call until a variable changes, or for ever.
+        is_size: it follows from constants and from the shapes of other values.
         is_fake: it only fills the place of what another branch gives, and may have any shape.
     """
 
@@ -31,6 +32,7 @@ class Value:
     index: int = 0
     constant: Any = None
     invariant: bool = False
+    is_size: bool = False
     is_fake: bool = False
 
 
@@ -61,6 +63,7 @@ class Node:
         effect: the strongest effect of this node and of those that it holds.
         captures: the values from outside that its blocks use.
         on_host: XLA cannot run it.
+        refusal: why XLA refused it, if that is how it came to the host.
         folds: it runs on NumPy while tracing, because a shape depends on it.
     """
 
@@ -72,6 +75,7 @@ class Node:
     effect: Effect = Effect.NONE
     captures: Sequence[Value] = ()
     on_host: bool = False
+    refusal: str = ""
     folds: bool = False
 
     def predicates(self) -> list[Value]:

@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
-import numpy as np
-
 from tailrace_base.errors import OpError
 from tailrace_formats import dtypes
-from tailrace_graphs._compiler.builder import Builder
 from tailrace_graphs._compiler.ir import Apply, Block, Branch, Loop, Node, Value
 from tailrace_tensors.extend import Cell, Effect
 
@@ -48,10 +45,11 @@ def prune(block: Block) -> None:
             if node.blocks:
                 kept = [index for index, output in enumerate(node.outputs) if output in live]
                 lists = [node.outputs, *(b.results for b in node.blocks[isinstance(node, Loop) :])]
-                for values in lists + (
-                    [node.inputs, node.parameters] if isinstance(node, Loop) else []
-                ):
+                parameters = node.parameters if isinstance(node, Loop) else []
+                for values in lists + [node.inputs, parameters] * isinstance(node, Loop):
                     values[:] = [values[index] for index in kept]
+                for index, value in *enumerate(node.outputs), *enumerate(parameters):
+                    value.index = index
                 for inner in node.blocks:
                     sweep(inner)
 
@@ -124,19 +122,6 @@ def _fold(node: Apply) -> bool:
     for output, result in zip(node.outputs, results):
         output.node, output.constant, output.invariant = None, result, True
     return True
-
-
-def multiply_by_reciprocals(builder: Builder) -> None:
-    """Turn division by a constant into multiplication, as TensorFlow's graph optimizer does.
-
-    It is done for the rounding: image models take the floor of such quotients to get a size.
-    """
-    for node in builder.block.walk():
-        if isinstance(node, Apply) and node.kind in ("Div", "RealDiv"):
-            dtype, divisor = node.op.attrs["T"], node.inputs[1].constant
-            if divisor is not None and dtype in (dtypes.float32, dtypes.float64):
-                node.op = builder.op("Mul", {"T": dtype})
-                node.inputs[1] = builder.value(dtype, np.asarray(1 / divisor))
 
 
 def find_captures(block: Block) -> dict[Value, None]:

@@ -10,12 +10,14 @@ import numpy as np
 
 from tailrace_base.errors import InvalidArgumentError, NotFoundError, OpError
 from tailrace_formats import DType, schemas
-from tailrace_graphs._compiler import passes
+from tailrace_graphs._compiler import passes, rewrites
 from tailrace_graphs._compiler.builder import Builder, Edge
-from tailrace_graphs._compiler.execution import Program, Setting, steps_of
+from tailrace_graphs._compiler.execution import Program, host_steps
 from tailrace_graphs._compiler.ir import Apply, Missing, Value
 from tailrace_graphs._compiler.lowering import STRUCTURAL_OPS, Scope, inline
+from tailrace_graphs._compiler.outline import Part, outline
 from tailrace_graphs._compiler.partition import find_concrete, mark_host_control_flow
+from tailrace_graphs._compiler.settings import WISHES, Setting, Wishes
 from tailrace_graphs._compiler.source import CONTROL, Body, Library, Port
 from tailrace_tensors.extend import Cell, Effect, Resources, compile_mode, kernels
 
@@ -52,28 +54,45 @@ class Plan:
     a variable, a table or a queue may keep its arguments.
     """
 
-    def __init__(self, name: str, lower: _Lower, once: bool, hoists: bool = True) -> None:
+    def __init__(
+        self,
+        name: str,
+        lower: _Lower,
+        once: bool,
+        hoists: bool = True,
+        wishes: Wishes | None = None,
+    ) -> None:
         builder, parameters = lower()
-        self._unhoisted = functools.cache(lambda: Plan(name, lower, once, hoists=False))
-        block = builder.block
+        wishes = wishes or (Wishes() if once else WISHES.get(Wishes()))
+        self._unhoisted = functools.cache(lambda: Plan(name, lower, once, False, wishes))
+        self._block = block = builder.block
         passes.prune(block)
         if missing := {node.op_name for node in block.walk() if isinstance(node, Missing)}:
             raise _refuse(name, missing)
         applied = (node.op for node in block.walk() if isinstance(node, Apply))
         self.writes = any(op.kernel.effect is Effect.WRITES for op in applied)
         with np.errstate(all="ignore"):
+            if wishes.bfloat16:
+                rewrites.round_factors(builder, block)
             prologue = passes.hoist(block, hoists)
-            passes.multiply_by_reciprocals(builder)
+            rewrites.multiply_by_reciprocals(builder)
+            if not once:
+                rewrites.merge_repeats(block)
+                rewrites.fold_padding(builder)
+                rewrites.name_gates(block)
+                rewrites.multiply_ahead(builder, block)
+                passes.prune(block)
         outside = list(passes.find_captures(block))
         mark_host_control_flow(block)
         mode = "never" if once else compile_mode()
-        setting = Setting(name, mode, builder.slots + 1, find_concrete(block))
+        setting = Setting(name, mode, builder.slots + 1, find_concrete(block), wishes.profile)
+        self._setting = setting
         self._name, self._program = name, Program(block, setting, is_outermost=True)
         self._parameters = [value.slot for value in parameters]
         self._constants: list[Any] = [None] * setting.slots
         for value in outside + [value for node in prologue for value in node.inputs]:
             self._constants[value.slot] = value.constant
-        self._prologue = steps_of(prologue, outside, setting)
+        self._prologue = host_steps(prologue, outside, setting)
         self._variables = [
             v.constant for n in prologue for v in n.inputs if isinstance(v.constant, Cell)
         ]
@@ -147,6 +166,10 @@ class Plan:
             return builder, parameters
 
         return cls(name, lower, once, hoists)
+
+    def outline(self) -> list[Part]:
+        """What a call runs, in order, and where."""
+        return outline(self._block, self._setting.concrete, is_outermost=True)
 
     def __call__(self, arguments: Sequence[Any]) -> list[Any]:
         if self._patience < 0:

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from tailrace_formats import DType, dtypes
-from tailrace_graphs._compiler import passes, tracing
+from tailrace_graphs._compiler import passes, rewrites, tracing
 from tailrace_graphs._compiler.builder import Builder
 from tailrace_graphs._compiler.ir import Apply, Block, Missing, Node, Value
 from tailrace_graphs._compiler.partition import find_concrete, mark_host_control_flow
@@ -57,7 +57,7 @@ class PureProgram:
         passes.prune(self._block)
         with np.errstate(all="ignore"):
             passes.hoist(self._block, takes_variables=False)
-            passes.multiply_by_reciprocals(builder)
+            rewrites.multiply_by_reciprocals(builder)
         self._outside, self._slots = list(passes.find_captures(self._block)), builder.slots
         nodes = list(self._block.walk())
         self._refuse(
@@ -87,13 +87,12 @@ class PureProgram:
         try:
             with collecting_checks(), warnings.catch_warnings():
                 warnings.filterwarnings("ignore", "Explicitly requested dtype")
-                tracing.trace(self._block.nodes, env)
+                return tracing.trace(self._block, env)
         except NotCompilable as refusal:
             raise ValueError(
                 f"XLA cannot run {self._name} as one program: {refusal}. "
                 f"[node {refusal.culprit.name}]"
             ) from None
-        return [env[value.slot] for value in self._block.results]
 
     def _require_narrow(self) -> None:
         for node in self._block.walk():

@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from tailrace_graphs._compiler.chains import Chain, nodes_of, with_chains
 from tailrace_graphs._compiler.ir import Apply, Block, Branch, Loop, Merge, Node, holds, truth
 from tailrace_tensors.extend import (
     Cell,
@@ -21,6 +22,7 @@ from tailrace_tensors.extend import (
     collecting_checks,
     flatten,
     is_traced,
+    jax,
     jnp,
     lax,
     unflatten,
@@ -43,18 +45,25 @@ def chosen_block(node: Branch, selector: Any) -> int:
     return int(selector) if 0 <= selector < len(node.blocks) else len(node.blocks) - 1
 
 
-def trace(nodes: Sequence[Node], env: list[Any]) -> None:
-    """Trace nodes in order. NotCompilable names the outermost node that is to blame."""
-    for node in nodes:
-        try:
-            if any(is_traced(env[predicate.slot]) for predicate in node.predicates()):
-                raise NotCompilable("a TF1 conditional depends on the data")
-            results = _outputs(node, env) if holds(node.guard, env) else [None] * len(node.outputs)
-        except NotCompilable as refusal:
-            refusal.culprit = node
-            raise
-        for output, result in zip(node.outputs, results):
-            env[output.slot] = result
+def trace(block: Block, env: list[Any]) -> list[Any]:
+    """A block's results. NotCompilable names the outermost node that is to blame."""
+    for item in with_chains(block.nodes, block.results):
+        done = item.run(jax.numpy, env) if isinstance(item, Chain) else 0
+        for node in nodes_of(item)[done:]:
+            _trace_node(node, env)
+    return [env[value.slot] for value in block.results]
+
+
+def _trace_node(node: Node, env: list[Any]) -> None:
+    try:
+        if any(is_traced(env[predicate.slot]) for predicate in node.predicates()):
+            raise NotCompilable("a TF1 conditional depends on the data")
+        results = _outputs(node, env) if holds(node.guard, env) else [None] * len(node.outputs)
+    except NotCompilable as refusal:
+        refusal.culprit = node
+        raise
+    for output, result in zip(node.outputs, results):
+        env[output.slot] = result
 
 
 def _outputs(node: Node, env: list[Any]) -> Sequence[Any]:
@@ -69,11 +78,6 @@ def _outputs(node: Node, env: list[Any]) -> Sequence[Any]:
         return _branch(node, inputs[0], env)
     assert isinstance(node, Loop)
     return _loop(node, inputs, env)
-
-
-def _block(block: Block, env: list[Any]) -> list[Any]:
-    trace(block.nodes, env)
-    return [env[value.slot] for value in block.results]
 
 
 class _Carrier:
@@ -119,7 +123,7 @@ def _filled_in(node: Branch, at: int, value: Any, is_fake: bool, seen: list[list
 
 def _branch(node: Branch, selector: Any, env: list[Any], like: Any = None) -> list[Any]:
     if not is_traced(selector) or selector.ndim:
-        return _block(node.blocks[chosen_block(node, selector)], env)
+        return trace(node.blocks[chosen_block(node, selector)], env)
     carrier = _Carrier(node, env)
     before = carrier.pack([])
     seen: list[list[Hashable]] = []
@@ -128,7 +132,7 @@ def _branch(node: Branch, selector: Any, env: list[Any], like: Any = None) -> li
     def run(block: Block) -> tuple[list[Any], Any]:
         carrier.unpack(*before)
         with collecting_checks() as flag:
-            values = _block(block, env)
+            values = trace(block, env)
         for at, result in enumerate(block.results if like else ()):
             values[at] = _filled_in(node, at, values[at], result.is_fake, like)
         forms, arrays = carrier.pack(values)
@@ -169,7 +173,7 @@ def _loop(node: Loop, initial: list[Any], env: list[Any], may_retry: bool = True
     def enter(block: Block, arrays: list[Any]) -> list[Any]:
         for parameter, value in zip(node.parameters, carrier.unpack(forms, arrays)):
             env[parameter.slot] = value
-        return _block(block, env)
+        return trace(block, env)
 
     def goes_on(carry: tuple[list[Any], Any]) -> Any:
         versions = [cell.version for cell in carrier.cells]

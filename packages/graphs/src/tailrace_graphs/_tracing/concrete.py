@@ -276,10 +276,7 @@ class ConcreteFunction(TrackableFunction):
     def _run(self, tensors: Sequence[Tensor]) -> list[Tensor]:
         if context.is_observed and self._make_function:
             return call(self._function, tensors)
-        if self._plan is None:
-            with self._lock:
-                self._plan = self._plan or self._make_plan(self._input_specs)
-        values = self._plan([unwrap(tensor) for tensor in tensors])
+        values = (self._plan or plan_for(self))([unwrap(tensor) for tensor in tensors])
         return [wrap(value, spec.dtype) for value, spec in zip(values, self._output_specs)]
 
     def _call(self, tensors: Sequence[Tensor]) -> Any:
@@ -293,3 +290,10 @@ class ConcreteFunction(TrackableFunction):
     @functools.cached_property
     def _pack(self) -> Callable[[Iterator[Tensor]], Any]:
         return _packer(self._gives)
+
+
+def plan_for(function: ConcreteFunction) -> Plan:
+    """The plan that a function's calls run."""
+    with function._lock:
+        function._plan = function._plan or function._make_plan(function._input_specs)
+        return function._plan

@@ -4,6 +4,7 @@ Each command imports its own code, so that `--help` needs neither NumPy nor prot
 """
 
 import contextlib
+import functools
 import signal
 import sys
 from collections.abc import Sequence
@@ -58,6 +59,9 @@ AllowedOps = Annotated[
     list[str] | None,
     _flag("--allow-op", "Let an op past the scanner. Repeatable.", "NAME", _SANDBOX),
 ]
+Precision = Annotated[
+    str, _flag("--precision", "float32, or bf16 to round products' factors.", "NAME")
+]
 AsJson = Annotated[bool, _flag("--json", "Print JSON.")]
 Debug = Annotated[bool, _flag("--debug", "Show the traceback of a failure.")]
 
@@ -73,6 +77,12 @@ def _model(model: str | None, folder: str | None, tags: str | None) -> Any:
     from tailrace._cli.models import Model
 
     return Model(path, tags)
+
+
+def _is_rounded(precision: str) -> bool:
+    if (name := precision.lower()) not in ("float32", "f32", "fp32", "bfloat16", "bf16"):
+        raise typer.BadParameter(f"--precision must be float32 or bf16, but is {precision!r}.")
+    return name.startswith("b")
 
 
 def _refuse_both(**flags: object) -> None:
@@ -99,11 +109,30 @@ def show(
     folder: Folder = None,
     everything: Annotated[bool, _flag("--all", "Print every signature.", "", _LEGACY)] = False,
     list_ops: Annotated[bool, _flag("--list_ops", "Print the ops used.", "", _LEGACY)] = False,
+    plan: Annotated[
+        str | None, _flag("--plan", "Draw what is compiled, what is not, and why.", "FILE.svg")
+    ] = None,
+    fetches: Fetches = None,
     debug: Debug = False,
 ) -> None:
     """List a model's signatures and variables, and say whether it can run."""
+    _refuse_both(signature=signature, fetch=fetches)
+    _refuse_both(plan=plan, json=as_json)
+    if fetches and plan is None:
+        raise typer.BadParameter("--fetch says what to draw, so it needs --plan.")
+    if plan is not None and not plan.lower().endswith(".svg"):
+        raise typer.BadParameter("--plan must end in .svg.")
     opened = _model(model, folder, tags)
-    if (folder or everything or list_ops) and opened.kind == "saved_model" and not as_json:
+    if plan:
+        from tailrace._cli import calls, places
+        from tailrace._cli.commands import draw_plan
+
+        parts = calls.load(opened, signature, fetches or [], []).outline()
+        with places.replacing(places.place(plan)) as draft:
+            title = " ".join([opened.path, *filter(None, [signature]), *(fetches or [])])
+            draft.write_bytes(draw_plan.svg(title, parts))
+        terminal.plain([f"Wrote {plan}. {draw_plan.summary(parts)}"])
+    elif (folder or everything or list_ops) and opened.kind == "saved_model" and not as_json:
         from tailrace._cli.commands import legacy_show
 
         terminal.plain(legacy_show.lines(opened, signature, everything, list_ops))
@@ -162,6 +191,7 @@ def run(
         str | None, _flag("--outdir", "Save each output as an .npy file.", "DIR", _LEGACY)
     ] = None,
     overwrite: Annotated[bool, _flag("--overwrite", "Replace such files.", "", _LEGACY)] = False,
+    precision: Precision = "float32",
     debug: Debug = False,
 ) -> None:
     """Run a model, and print one JSON object of its outputs by name."""
@@ -173,6 +203,7 @@ def run(
     if (columns or decimal) and not rows:
         raise typer.BadParameter("--columns and --decimal describe the file given to --rows.")
     _refuse_both(sandbox=sandbox, fetch=fetches)
+    _refuse_both(precision=(is_rounded := _is_rounded(precision)), sandbox=sandbox)
     limits = {"memory_mb": memory_mb, "seconds": timeout, "cpus": cpus}
     limits = {name: value for name, value in limits.items() if value is not None}
     if (limits or allow_ops or without) and not sandbox:
@@ -184,6 +215,7 @@ def run(
     from tailrace._cli.inputs import arguments
     from tailrace._cli.inputs import rows as row_files
     from tailrace._cli.outputs import writers
+    from tailrace._cli.precision import reporting
 
     table, file, results = (None if p is None else places.place(p) for p in (rows, output, outdir))
     if file and file.suffix.lower() not in writers.WRITERS:
@@ -197,7 +229,9 @@ def run(
             call = sandboxed.call_of(stack.enter_context(opened), signature)
         else:
             fed = given.names(columns or [])
-            call = calls.load(_model(model, folder, tags), signature, fetches or [], fed)
+            opened_model = _model(model, folder, tags)
+            load = functools.partial(calls.load, opened_model, signature, fetches or [], fed)
+            call = reporting(load) if is_rounded else load()
         arrays = given.arrays(call.inputs)
         if table:
             parts = arguments.columns(columns or [], call.inputs)
@@ -246,6 +280,8 @@ def bench(
     tags: Tags = None,
     batch_size: Annotated[int, _flag("--batch-size", "Of made-up inputs.", "N", min=1)] = 1,
     seconds: Annotated[float, _flag("--seconds", "How long to time steady calls.", "S", min=0)] = 2,
+    profile: Annotated[bool, _flag("--profile", "Give the time by segment and host op.")] = False,
+    precision: Precision = "float32",
     as_json: AsJson = False,
     debug: Debug = False,
 ) -> None:
@@ -260,6 +296,8 @@ def bench(
         inputs or [],
         batch_size,
         seconds,
+        profile,
+        _is_rounded(precision),
     )
     terminal.print_json(report) if as_json else terminal.plain(bench.lines(report))
 

@@ -17,6 +17,7 @@ from tailrace_graphs import (
     Graph,
     Operation,
     Session,
+    extend,
     import_graph_def,
     import_meta_graph,
     load_into_session,
@@ -32,6 +33,7 @@ class Call(NamedTuple):
     inputs: Ports
     output_shapes: Mapping[str, Shape]
     function: Callable[[Mapping[str, np.ndarray]], Mapping[str, Any]]
+    outline: Callable[[], list[extend.Part]] = list
 
     def __call__(self, arrays: Mapping[str, np.ndarray]) -> Results:
         missing = {n: p for n, p in self.inputs.items() if n not in arrays and not p.optional}
@@ -51,6 +53,16 @@ def load(model: Model, signature: str | None, fetches: Sequence[str], fed: Seque
     return _graph_call(model, names, [name for name in fed if node_name(name) in model.nodes])
 
 
+def planned(call: Call, **wishes: Any) -> Call:
+    """A call that has not run yet, with its plan made as `extend.planning` is asked to."""
+
+    def function(arrays: Mapping[str, np.ndarray]) -> Mapping[str, Any]:
+        with extend.planning(**wishes):
+            return call.function(arrays)
+
+    return call._replace(function=function)
+
+
 def _shape(value: Any) -> Shape:
     shape = getattr(value, "shape", None)
     return None if shape is None or shape.rank is None else tuple(shape.as_list())
@@ -65,6 +77,7 @@ def _signature_call(model: Model, name: str) -> Call:
         {key: Port(spec.dtype, _shape(spec), key in defaults) for key, spec in specs.items()},
         {key: _shape(spec) for key, spec in function.structured_outputs.items()},
         lambda arrays: function(**{k: constant(a, specs[k].dtype) for k, a in arrays.items()}),
+        lambda: extend.plan_for(function).outline(),
     )
 
 
@@ -97,6 +110,7 @@ def _graph_call(model: Model, fetches: Sequence[str], fed: Sequence[str]) -> Cal
 
     wanted = {name: element(name) for name in fetches}
     feeds = {n.removesuffix(":0"): session.graph.get_tensor_by_name(tensor_name(n)) for n in names}
+    required = [t for t in feeds.values() if t.op.type != "PlaceholderWithDefault"]
     return Call(
         {
             name: Port(t.dtype.base_dtype, _shape(t), t.op.type == "PlaceholderWithDefault")
@@ -104,4 +118,5 @@ def _graph_call(model: Model, fetches: Sequence[str], fed: Sequence[str]) -> Cal
         },
         {name: _shape(tensor) for name, tensor in wanted.items()},
         lambda arrays: session.run(wanted, {feeds[name]: a for name, a in arrays.items()}),
+        lambda: extend.plan_in(session, required, list(wanted.values())).outline(),
     )

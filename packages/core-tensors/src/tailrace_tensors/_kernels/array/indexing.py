@@ -32,6 +32,10 @@ def _first_bad(indices: Array, ok: Array) -> str:
 
 def check_range(indices: Array, size: int) -> None:
     """Demand that every index is in [0, size)."""
+    # Read as unsigned, a negative index is a large one.
+    is_wide = type(indices) is np.ndarray and indices.itemsize > 2 and size < 2**31
+    if is_wide and np.maximum.reduce(indices.view(f"u{indices.itemsize}"), None, initial=0) < size:
+        return
     ok = (indices >= 0) & (indices <= min(size - 1, np.iinfo(indices.dtype).max))
     check(ok, lambda: f"{_first_bad(indices, ok)} is not in [0, {size}).")
 

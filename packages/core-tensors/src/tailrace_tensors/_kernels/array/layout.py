@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 from collections.abc import Sequence
 
@@ -64,11 +65,16 @@ def unpack(xp: Namespace, x: Array, *, num: int, axis: int) -> list[Array]:
     return [x[(slice(None),) * axis + (i, ...)] for i in range(num)]
 
 
+@functools.lru_cache(256)
+def _pieces(lengths: tuple[int, ...], axis: int) -> list[tuple[slice, ...]]:
+    edges = itertools.pairwise(itertools.accumulate(lengths, initial=0))
+    return [(slice(None),) * axis + (slice(*edge),) for edge in edges]
+
+
 def _cut(x: Array, lengths: Sequence[int], axis: int) -> list[Array]:
     if sum(lengths) != x.shape[axis] or min(lengths) < 0:
         raise InvalidArgumentError(f"axis {axis} of shape {x.shape} does not split into {lengths}.")
-    edges = itertools.pairwise(itertools.accumulate(lengths, initial=0))
-    return [x[(slice(None),) * axis + (slice(*edge),)] for edge in edges]
+    return [x[index] for index in _pieces(tuple(lengths), axis)]
 
 
 @kernel("Split", static=("split_dim",))

@@ -15,7 +15,7 @@ from tailrace_tensors._runtime import Array, Namespace, host_kernel, jax, kernel
 @host_kernel("Where")
 def where(xp: Namespace, x: Array) -> Array:
     require(x.ndim, "the condition must not be a scalar.")
-    return np.argwhere(x)
+    return np.array(x.nonzero()).T
 
 
 @host_kernel("Unique", "UniqueV2", "UniqueWithCounts", "UniqueWithCountsV2")
@@ -24,12 +24,12 @@ def unique(xp: Namespace, x: Array, axis: Array = None) -> tuple[Array, ...]:
     axes = [] if axis is None else vector(axis, "axis")
     require(len(axes) <= 1, f"there may be only one axis, but there are {axes}.")
     along = axis_of(axes[0], x.ndim) if axes else ranked(x, "x", 1).ndim - 1
-    rows = np.moveaxis(x, along, 0)
-    keys = x.tolist() if x.ndim == 1 else [tuple(row.ravel().tolist()) for row in rows]
+    keys = x.tolist() if x.ndim == 1 else [tuple(r.ravel().tolist()) for r in x.swapaxes(0, along)]
     seen: dict[Any, int] = {}
-    ids = np.array([seen.setdefault(key, len(seen)) for key in keys], np.int64)
-    firsts = np.diff(np.maximum.accumulate(ids), prepend=-1) > 0
-    return x.compress(firsts, along), ids, np.bincount(ids)
+    places = np.fromiter(map(seen.setdefault, keys, itertools.count()), np.int64, len(keys))
+    firsts = np.fromiter(seen.values(), np.int64, len(seen))
+    ids = firsts.searchsorted(places)
+    return x.take(firsts, along), ids, np.bincount(ids)
 
 
 @host_kernel("ListDiff")

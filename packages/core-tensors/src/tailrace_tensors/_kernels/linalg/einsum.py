@@ -9,8 +9,8 @@ import string
 
 import numpy as np
 
-from tailrace_tensors._kernels.linalg.products import product
-from tailrace_tensors._runtime import Array, Namespace, kernel, require
+from tailrace_tensors._kernels.linalg.products import BFLOAT16, product
+from tailrace_tensors._runtime import Array, Namespace, kernel, native, require
 
 
 @functools.lru_cache(maxsize=1024)
@@ -42,19 +42,19 @@ def _parse(equation: str, shapes: tuple[tuple[int, ...], ...]) -> tuple[list[str
     return terms, output
 
 
-def _contract(x: Array, y: Array, left: str, right: str, output: str) -> Array:
+def _contract(xp: Namespace, x: Array, y: Array, left: str, right: str, output: str) -> Array:
     """One batched matrix product, since NumPy's own `einsum` loops without BLAS."""
     batch = "".join(c for c in output if c in left and c in right)
     rows = "".join(c for c in output if c not in right)
     columns = "".join(c for c in output if c not in left)
     inner = "".join(dict.fromkeys(c for c in left if c in right and c not in output))
-    x = np.einsum(f"{left}->{batch}{rows}{inner}", x)
-    y = np.einsum(f"{right}->{batch}{inner}{columns}", y)
+    x = xp.einsum(f"{left}->{batch}{rows}{inner}", x)
+    y = xp.einsum(f"{right}->{batch}{inner}{columns}", y)
     rank = len(batch)
     row_shape, column_shape = x.shape[rank : rank + len(rows)], y.shape[rank + len(inner) :]
     depth = math.prod(x.shape[rank + len(rows) :])
     result = product(
-        np,
+        xp,
         x.reshape(*x.shape[:rank], math.prod(row_shape), depth),
         y.reshape(*y.shape[:rank], depth, math.prod(column_shape)),
     )
@@ -66,10 +66,15 @@ def _contract(x: Array, y: Array, left: str, right: str, output: str) -> Array:
 def einsum(xp: Namespace, inputs: list[Array], *, equation: str) -> Array:
     terms, output = _parse(equation, tuple(x.shape for x in inputs))
     distinct = "".join(dict.fromkeys(output))
-    if xp is np and len(inputs) == 2:
-        result = _contract(inputs[0], inputs[1], terms[0], terms[1], distinct)
+    x, y, equation = inputs[0], inputs[-1], f"{','.join(terms)}->{distinct}"
+    if x.dtype == BFLOAT16 and xp is np:
+        x, y = x.astype(np.float32), y.astype(np.float32)
+    if x.dtype == BFLOAT16:
+        result = xp.einsum(equation, x, y, preferred_element_type=np.float32)
+    elif len(inputs) == 2 and (xp is np or native.kernels_for(xp, x, y, x.size)):
+        result = _contract(xp, x, y, terms[0], terms[1], distinct)
     else:
-        result = xp.einsum(f"{','.join(terms)}->{distinct}", *inputs)
+        result = xp.einsum(equation, *inputs)
     if distinct == output:
         return result
     # A repeated label puts the values on a diagonal.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Callable
 from typing import Any
@@ -10,12 +11,20 @@ import numpy as np
 
 from tailrace_tensors._runtime import Array, Namespace, kernel, lax, require
 
+_ONES = np.ones(1024, np.float32)
+
 
 def _axes(x: Array, indices: Array) -> tuple[int, ...]:
-    rank, given = x.ndim, indices.ravel().tolist()
+    return _distinct(x.ndim, *indices.ravel().tolist())
+
+
+@functools.lru_cache(1024)
+def _distinct(rank: int, *given: int) -> tuple[int, ...]:
     axes = {axis % rank for axis in given if -rank <= axis < rank}
     if len(axes) < len(given):
-        require(False, f"the axes must be distinct and in [{-rank}, {rank}), but are {given}.")
+        require(
+            False, f"the axes must be distinct and in [{-rank}, {rank}), but are {list(given)}."
+        )
     return tuple(axes)
 
 
@@ -30,12 +39,20 @@ def _bounds(x: Array) -> tuple[Any, Any]:
     return x.dtype.type(np.iinfo(x.dtype).min), x.dtype.type(np.iinfo(x.dtype).max)
 
 
+def _total(xp: Namespace, x: Array, axis: tuple[int, ...], keepdims: bool) -> Array:
+    """The sum. NumPy starts a loop for each row, which takes longer than a short one's product."""
+    if xp is np and axis == (x.ndim - 1,) and x.shape[-1] <= len(_ONES) and x.dtype is _ONES.dtype:
+        sums = x @ _ONES[: x.shape[-1]]
+        return sums[..., None] if keepdims else sums
+    return x.sum(axis, x.dtype, keepdims=keepdims)
+
+
 def _mean(xp: Namespace, x: Array, axis: tuple[int, ...], keepdims: bool) -> Array:
     count = math.prod([x.shape[i] for i in axis])
     if x.dtype.kind not in "iu":
-        return x.sum(axis, keepdims=keepdims) / count
-    total = x.sum(axis, f"{x.dtype.kind}8", keepdims=keepdims)
-    return xp.sign(total) * (abs(total) // max(count, 1))
+        return _total(xp, x, axis, keepdims) / count
+    sums = x.sum(axis, f"{x.dtype.kind}8", keepdims=keepdims)
+    return xp.sign(sums) * (abs(sums) // max(count, 1))
 
 
 def _norm(xp: Namespace, x: Array, **along: Any) -> Array:
@@ -50,7 +67,7 @@ _REDUCTIONS: dict[str, Callable[..., Array]] = {
     "Mean": _mean,
     "Min": lambda xp, x, **along: x.min(initial=_bounds(x)[1], **along),
     "Prod": lambda xp, x, **along: x.prod(dtype=x.dtype, **along),
-    "Sum": lambda xp, x, **along: x.sum(dtype=x.dtype, **along),
+    "Sum": _total,
 }
 
 

@@ -1,8 +1,9 @@
 """Convolutions in any number of dimensions.
 
 Every op comes down to one grouped convolution with the channels last: a depthwise one has a group
-for each channel. NumPy multiplies unfolded windows by the filter. XLA's CPU convolution is slow for
-depthwise, shallow and 1x1 filters, so there they become shifted multiply-adds or a matrix product.
+for each channel. Most in float32 go to the CPU's own kernels. Without those, NumPy multiplies
+unfolded windows by the filter. XLA's CPU convolution is slow for depthwise, shallow and 1x1
+filters, so there they become shifted multiply-adds or a matrix product.
 """
 
 from __future__ import annotations
@@ -17,6 +18,7 @@ import numpy as np
 
 from tailrace_base.errors import InvalidArgumentError, UnimplementedError
 from tailrace_tensors._kernels.array.operands import allocatable
+from tailrace_tensors._kernels.linalg.products import BFLOAT16
 from tailrace_tensors._kernels.nn.windows import MAX_TAPS, Ints, Window, channels_first, slide
 from tailrace_tensors._runtime import (
     Array,
@@ -24,6 +26,7 @@ from tailrace_tensors._runtime import (
     accelerated,
     kernel,
     lax,
+    native,
     require,
 )
 
@@ -162,10 +165,30 @@ def _shallow(xp: Namespace, x: Array, weights: Array, conv: Plan) -> Array:
     return functools.reduce(operator.add, products)
 
 
+def convolution_layer(xp: Namespace, x: Array, weights: Array, conv: Plan) -> Any:
+    """The convolution for the CPU's own kernels, or None if they should not or cannot take it."""
+    window, is_plain = conv.window, conv.groups in (1, conv.out[-1]) and x.ndim == 4
+    # NumPy has no quick way of its own with a window.
+    work = math.prod(conv.out + conv.filter_shape[:-1]) * (
+        64 if xp is np and window.places > 1 else 1
+    )
+    if not (is_plain and (kernels := native.kernels_for(xp, x, weights, work))) or conv.is_empty:
+        return None
+    strides, pads, dilations = window.strides[1:3], window.pads[1:3], window.dilations[1:3]
+    if (conv.groups > 1 and not conv.is_depthwise) or max(strides + dilations) > 2**20:
+        return None
+    weights = weights.reshape(conv.filter_shape)
+    return kernels.convolution(x, weights, strides=strides, pads=pads, dilations=dilations)
+
+
 def apply_filter(xp: Namespace, x: Array, weights: Array, conv: Plan) -> Array:
     """The convolution itself, with the channels last."""
+    if x.dtype == BFLOAT16 and (xp is np or not accelerated()):
+        x, weights = x.astype(np.float32), weights.astype(np.float32)
     if conv.is_empty:
         return xp.zeros(conv.out, x.dtype)
+    if layer := convolution_layer(xp, x, weights, conv):
+        return native.with_panels(xp, layer, weights).run()
     window, rank, weights = conv.window, x.ndim, weights.reshape(conv.filter_shape)
     if xp is np or not accelerated():
         if window.places == 1 and conv.groups == 1:
@@ -188,6 +211,7 @@ def apply_filter(xp: Namespace, x: Array, weights: Array, conv: Plan) -> Array:
             data, (rank - 1, rank - 2, *range(rank - 2)), data
         ),
         feature_group_count=conv.groups,
+        preferred_element_type=np.float32 if x.dtype == BFLOAT16 else None,
     )
 
 

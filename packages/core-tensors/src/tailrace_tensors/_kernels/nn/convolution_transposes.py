@@ -6,6 +6,7 @@ one, so there the batch goes through matrix products in blocks that stay in the 
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ import numpy as np
 from tailrace_tensors._kernels.nn.convolution import Plan, apply_filter, by_group, plan, unfolded
 from tailrace_tensors._kernels.nn.operands import require_rank, require_shape, sizes
 from tailrace_tensors._kernels.nn.windows import MAX_TAPS, Ints, Window
-from tailrace_tensors._runtime import Array, Namespace, accelerated, jax, kernel, lax
+from tailrace_tensors._runtime import Array, Namespace, accelerated, jax, kernel, lax, native
 
 _BLOCK = 1024  # Positions of the window in one block, or in a quarter of one if they are light.
 
@@ -24,12 +25,31 @@ def _by_taps(conv: Plan) -> bool:
 
 
 def _transposed(forward: Any, shape: Ints, grad: Array) -> Array:
-    return jax.linear_transpose(forward, jax.ShapeDtypeStruct(shape, grad.dtype))(grad)[0]
+    with native.tracing(is_own=False):
+        return jax.linear_transpose(forward, jax.ShapeDtypeStruct(shape, grad.dtype))(grad)[0]
+
+
+def _kernels(xp: Namespace, x: Array, grad: Array, conv: Plan) -> Any:
+    """The CPU's own kernels, if they can take a transpose as another convolution."""
+    window = conv.window
+    is_plain = grad.ndim == 4 and max(window.strides + window.dilations) < 2**20
+    work = grad.size * math.prod(conv.filter_shape[:-1])
+    return native.kernels_for(xp, x, grad, work) if is_plain else None
 
 
 def _to_input(xp: Namespace, weights: Array, grad: Array, conv: Plan) -> Array:
-    window = conv.window
-    if conv.is_depthwise and conv.out == window.out and (xp is np or _by_taps(conv)):
+    window, is_plainly_depthwise = conv.window, conv.is_depthwise and conv.out == conv.window.out
+    reaches = [(k - 1) * rate for k, rate in zip(window.size, window.dilations)]
+    pads = [(reach - low, reach - high) for reach, (low, high) in zip(reaches, window.pads)]
+    is_mirrored = max(window.strides) == 1 and min(map(min, pads)) >= 0
+    kernels = _kernels(xp, weights, grad, conv)
+    if kernels and is_mirrored and (conv.groups == 1 or is_plainly_depthwise):
+        mirror = weights.reshape(conv.filter_shape)[::-1, ::-1]
+        mirror = mirror if is_plainly_depthwise else mirror.mT
+        return kernels.convolution(
+            grad, mirror, pads=pads[1:3], dilations=window.dilations[1:3]
+        ).run()
+    if is_plainly_depthwise and (xp is np or _by_taps(conv)):
         rows = weights.reshape(window.places, -1)
         return window.spread(xp, lambda place, g: g * rows[place], grad)
     if xp is not np:
@@ -59,6 +79,10 @@ def _depthwise_block(xp: Namespace, x: Array, grad: Array, window: Window) -> Ar
 
 
 def _to_filter(xp: Namespace, x: Array, grad: Array, conv: Plan) -> Array:
+    window, is_plain = conv.window, conv.groups == 1 == max(conv.window.dilations)
+    if is_plain and (kernels := _kernels(xp, x, grad, conv)):
+        size, strides, pads = window.size[1:3], window.strides[1:3], window.pads[1:3]
+        return kernels.filter_gradient(x, grad, size, strides=strides, pads=pads).run()
     if xp is np:
         terms = (c.swapaxes(1, 2) @ by_group(grad[block], conv) for block, c in unfolded(x, conv))
         return sum(terms, np.zeros((), x.dtype)).swapaxes(0, 1)
@@ -67,7 +91,6 @@ def _to_filter(xp: Namespace, x: Array, grad: Array, conv: Plan) -> Array:
     is_light = not conv.is_depthwise and conv.window.places * x.shape[-1] <= 512
     most = max((4 if is_light else 1) * _BLOCK * len(x) * grad.shape[-1] // grad.size, 1)
     images = max(n for n in range(1, most + 1) if len(x) % n == 0)
-    window = conv.window
     window = window._replace(shape=(images, *window.shape[1:]), out=(images, *window.out[1:]))
     term = _depthwise_block if conv.is_depthwise else _dense_block
 

@@ -8,6 +8,7 @@ chunks, so that setting one does not copy them all.
 from __future__ import annotations
 
 import dataclasses
+import functools
 from collections.abc import Hashable, Sequence
 from typing import Any, Self
 
@@ -197,11 +198,10 @@ class TensorList(Composite):
 
     def updated(self, changes: dict[int, Array], length: int) -> Self:
         """This list with some items replaced, and this length."""
-        require(
-            length <= MAX_LIST_ITEMS,
-            f"a list may have {MAX_LIST_ITEMS:,} items, not {length:,}.",
-            ResourceExhaustedError,
-        )
+        if length > MAX_LIST_ITEMS:
+            raise ResourceExhaustedError(
+                f"a list may have {MAX_LIST_ITEMS:,} items, not {length:,}."
+            )
         old = self.chunks if self.buffer is None else self.with_items(self.items()).chunks
         chunks = old | {key: dict(old.get(key, {})) for key in {i // _CHUNK for i in changes}}
         for index, item in changes.items():
@@ -277,12 +277,13 @@ def _sum(first: Any, second: Any) -> Any:
 def _shape(vector: Array) -> Shape:
     """A shape tensor, where -1 is an unknown size or, as a scalar, an unknown rank."""
     require(
-        vector.ndim == 1 or (vector.ndim == 0 and vector == -1),
+        vector.ndim == 1 or vector.tolist() == -1,
         "an element shape must be a vector, or -1.",
     )
     return tuple([None if size < 0 else size for size in vector.tolist()]) if vector.ndim else None
 
 
+@functools.lru_cache(1024)
 def _merged(first: Shape, second: Shape) -> Shape:
     if first is None or second is None or first == second:
         return second if first is None else first
@@ -301,6 +302,8 @@ def _list(value: Any, dtype: DType | None = None) -> TensorList:
 
 
 def _check_index(items: TensorList, index: Array) -> None:
+    if type(index) is np.ndarray and not index.ndim and 0 <= index.item() < items.length:
+        return
     check(
         (index >= 0) & (index < items.length),
         lambda: f"index {index} is outside a list of {items.length} items.",

@@ -12,7 +12,10 @@ from tailrace_tensors._runtime import Array, require
 
 def each(function: Callable[[Any], Any], x: Array, dtype: Any = object) -> Array:
     """`function` of every element of `x`, which it gets as plain Python values."""
-    return np.fromiter(map(function, x.ravel().tolist()), dtype, x.size).reshape(x.shape)
+    results = map(function, x.ravel().tolist())
+    if dtype is np.uint64:  # `fromiter` is slow with integers past 63 bits.
+        return np.array(list(results), dtype).reshape(x.shape)
+    return np.fromiter(results, dtype, x.size).reshape(x.shape)
 
 
 def scalar(x: Array, name: str) -> Any:

@@ -8,13 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from tailrace._cli import calls
+from tailrace._cli import calls, precision
 from tailrace._cli.inputs.arguments import Arguments
 from tailrace._cli.models import Model
 from tailrace._cli.ports import Port, shape_text
 from tailrace_base.errors import InvalidArgumentError, ResourceExhaustedError
+from tailrace_graphs.extend import Profile
+from tailrace_tensors.extend import wait_for_compiler
 
-WARM_UP_CALLS = 3  # A shape is compiled when it comes again, so these hold the compiling.
+WARM_UP_CALLS, WARM_UP_SECONDS = 3, 0.2  # At least both. A shape is compiled once it has recurred.
 MIN_STEADY_CALLS = 5
 MAX_MADE_UP_ELEMENTS = 2**28
 
@@ -33,6 +35,21 @@ def _made_up(name: str, port: Port, batch_size: int) -> np.ndarray:
     return np.zeros(shape, port.dtype.np)
 
 
+def _shares(profile: Profile, count: int, total_ms: float) -> list[dict[str, Any]]:
+    """Where the time of `count` calls went, the longest first."""
+    times = {key: 1000 * seconds for key, seconds in profile.seconds.items()}
+    times["python", "Arguments, results and choosing a tier"] = total_ms - sum(times.values())
+    return [
+        {
+            "where": key[0],
+            "what": key[1],
+            "ms": ms / count,
+            "runs": profile.runs.get(key, count) / count,
+        }
+        for key, ms in sorted(times.items(), key=lambda item: -item[1])
+    ]
+
+
 def measure(
     open_model: Callable[[], Model],
     signature: str | None,
@@ -40,11 +57,15 @@ def measure(
     inputs: Sequence[str],
     batch_size: int,
     seconds: float,
+    is_profiled: bool = False,
+    is_rounded: bool = False,
 ) -> dict[str, Any]:
     """The times, in milliseconds. A call ends when its results are NumPy arrays."""
     given, start = Arguments(inputs), time.perf_counter()
     call = calls.load(open_model(), signature, fetches, given.names())
     load = time.perf_counter() - start
+    profile = Profile()
+    call = calls.planned(call, bfloat16=is_rounded, profile=profile if is_profiled else None)
     arrays = given.arrays(call.inputs)
     for name, port in call.inputs.items():
         if name not in arrays and not port.optional:
@@ -55,13 +76,20 @@ def measure(
         call(arrays)
         return 1000 * (time.perf_counter() - start)
 
-    first, warm_up = timed(), sum(timed() for _ in range(WARM_UP_CALLS))
+    start, rounded = time.perf_counter(), call(arrays)
+    first, start = 1000 * (time.perf_counter() - start), time.perf_counter()
+    count, spent = 0, 0.0
+    while count < WARM_UP_CALLS or spent < 1000 * min(WARM_UP_SECONDS, seconds):
+        count, spent = count + 1, spent + timed()
+        wait_for_compiler()
+    warm_up = 1000 * (time.perf_counter() - start)
+    profile.clear()
     steady: list[float] = []
     end = time.perf_counter() + seconds
     while len(steady) < MIN_STEADY_CALLS or time.perf_counter() < end:
         steady.append(timed())
     fastest, median, p90 = np.percentile(steady, [0, 50, 90]).tolist()
-    return {
+    report = {
         "inputs": {name: array.shape for name, array in arrays.items()},
         "load_ms": 1000 * load,
         "first_call_ms": first,
@@ -69,6 +97,12 @@ def measure(
         "steady_ms": {"median": median, "min": fastest, "p90": p90},
         "steady_calls": len(steady),
     }
+    if is_profiled:
+        report["profile"] = _shares(profile, len(steady), sum(steady))
+    if is_rounded:
+        exact = calls.load(open_model(), signature, fetches, given.names())(arrays)
+        report["errors"] = precision.errors(exact, rounded)
+    return report
 
 
 def lines(report: dict[str, Any]) -> Iterator[str]:
@@ -78,8 +112,14 @@ def lines(report: dict[str, Any]) -> Iterator[str]:
         yield f"Input {name} {shape_text(shape)}"
     yield f"Load       {report['load_ms']:10.3f} ms"
     yield f"First call {report['first_call_ms']:10.3f} ms"
-    yield f"Warm-up    {report['warm_up_ms']:10.3f} ms  {WARM_UP_CALLS} calls, with any compiling"
+    yield f"Warm-up    {report['warm_up_ms']:10.3f} ms  with any compiling"
     yield (
         f"Steady     {steady['median']:10.3f} ms  median of {report['steady_calls']:,} calls; "
         f"fastest {steady['min']:.3f}, 90th percentile {steady['p90']:.3f}"
     )
+    if rows := report.get("profile"):
+        total = sum(row["ms"] for row in rows)
+        yield from ("", "ms a call   Share     Runs  Where   What")
+        for where, what, ms, runs in map(dict.values, rows):
+            yield f"{ms:9.3f} {ms / total:7.1%} {runs:8.3g}  {where:7} {what}"
+    yield from precision.lines(report.get("errors", {}))

@@ -9,7 +9,7 @@ from typing import Any
 
 from tailrace._cli.outputs.terminal import Line
 from tailrace_sandbox import physical_cores, protections
-from tailrace_tensors.extend import jax
+from tailrace_tensors.extend import cpu_kernels, jax
 
 
 def examine() -> dict[str, Any]:
@@ -19,6 +19,7 @@ def examine() -> dict[str, Any]:
         "python": platform.python_version(),
         "jax": jax.version.__version__,
         "devices": [f"{d.platform.upper()}:{d.id} ({d.device_kind})" for d in jax.devices()],
+        "cpu_kernels": cpu_kernels() and cpu_kernels().instruction_set(),
         "cores": list(map(sorted, physical_cores())) if sys.platform == "linux" else None,
         "protections": [item._asdict() for item in protections()],
     }
@@ -28,6 +29,7 @@ def lines(report: dict[str, Any]) -> Iterator[Line]:
     """The report, for a person."""
     yield [(f"{report['system']}, Python {report['python']}, JAX {report['jax']}", "")]
     yield [("Devices  ", "bold"), (", ".join(report["devices"]), "")]
+    yield [("CPU kernels  ", "bold"), (report["cpu_kernels"] or "not in use", "")]
     if report["cores"]:
         groups = " ".join("+".join(map(str, core)) for core in report["cores"])
         yield [("CPUs, by physical core  ", "bold"), (groups, "")]

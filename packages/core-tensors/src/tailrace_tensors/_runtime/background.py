@@ -1,0 +1,86 @@
+"""One thread that compiles while calls go on running op by op.
+
+It lives only while it has work. A fork and an exit wait for the job at hand, since neither is safe
+in the middle of XLA's work, and drop the rest.
+"""
+
+from __future__ import annotations
+
+import collections
+import os
+import threading
+from collections.abc import Callable
+
+import numpy as np
+
+MAX_WAITING = 16  # Each job holds the arguments of a call.
+
+
+class _Queue:
+    is_enabled = True
+
+    def __init__(self) -> None:
+        self.jobs: collections.OrderedDict[object, Callable[[], object]] = collections.OrderedDict()
+        self.lock, self.working = threading.Lock(), threading.RLock()
+        self.thread: threading.Thread | None = None
+
+
+_queue = _Queue()
+
+
+def compile_in_foreground() -> None:
+    """From now on, have a call wait for its own code. For a process that Python does not end."""
+    _Queue.is_enabled = False
+
+
+def _work(queue: _Queue) -> None:
+    np.seterr(all="ignore")
+    while True:
+        with queue.lock:
+            if not threading.main_thread().is_alive():
+                queue.jobs.clear()
+            if not queue.jobs:
+                queue.thread = None
+                return
+            key, job = next(iter(queue.jobs.items()))
+        with queue.working:
+            job()
+        with queue.lock:
+            del queue.jobs[key], key, job
+
+
+def submit(key: object, job: Callable[[], object]) -> bool:
+    """Offer a job that does not raise. Gives False if the caller has to do such work itself."""
+    if not (_Queue.is_enabled and threading.main_thread().is_alive()):
+        return False
+    with _queue.lock:
+        if len(_queue.jobs) < MAX_WAITING:
+            _queue.jobs.setdefault(key, job)
+        if _queue.thread is None:
+            thread = threading.Thread(None, _work, "tailrace-compiler", [_queue], daemon=False)
+            try:
+                thread.start()
+            except RuntimeError:  # The process may have no more threads.
+                _queue.jobs.clear()
+                return False
+            _queue.thread = thread
+    return True
+
+
+def wait_for_compiler() -> None:
+    """Return once nothing is being compiled."""
+    while thread := _queue.thread:
+        thread.join()
+
+
+def _start_anew() -> None:
+    global _queue
+    _queue = _Queue()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=lambda: _queue.working.acquire(),
+        after_in_parent=lambda: _queue.working.release(),
+        after_in_child=_start_anew,
+    )

@@ -1,0 +1,70 @@
+"""Finding the chains of nodes that the CPU's kernels can run as one layer.
+
+A chain starts with a product or a convolution. Each later node is the only user of the one before.
+"""
+
+from __future__ import annotations
+
+import collections
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+from tailrace_formats import dtypes
+from tailrace_graphs._compiler.ir import Apply, Node, Value
+from tailrace_tensors.extend import COMMUTATIVE, FOLLOWERS, HEADS, Effect, cpu_kernels, run_chain
+
+
+class Chain(NamedTuple):
+    """Its nodes, and for each after the first the inputs that come from outside."""
+
+    nodes: list[Apply]
+    operands: list[list[Value]]
+
+    def run(self, xp: Any, env: list[Any], is_reused: bool = False) -> int:
+        """Run as many of its nodes as one layer can take, and tell how many."""
+        head = self.nodes[0]
+        factors = [env[value.slot] for value in head.inputs]
+        followers = (
+            (node.op, [env[value.slot] for value in operands])
+            for node, operands in zip(self.nodes[1:], self.operands)
+        )
+        is_reused &= head.inputs[1].invariant
+        count, result = run_chain(xp, head.op, factors, followers, is_reused)
+        if count:
+            env[self.nodes[count - 1].outputs[0].slot] = result
+        return count
+
+
+def with_chains(nodes: Sequence[Node], kept: Iterable[Value]) -> Sequence[Node | Chain]:
+    """The nodes in a running order, with each chain in the place of its last node."""
+    if not (any(node.kind in HEADS for node in nodes) and cpu_kernels()):
+        return nodes
+    uses = collections.Counter([*kept, *(value for node in nodes for value in node.uses())])
+    items: dict[Node, Node | Chain] = {}
+    ends: dict[Value, Chain] = {}
+    for node in nodes:
+        items[node] = node
+        if node.effect is Effect.WRITES:  # What may fail does not move past a write.
+            ends.clear()
+        if not isinstance(node, Apply) or node.guard or node.on_host:
+            continue
+        chain = None
+        if node.kind in HEADS and node.outputs[0].dtype is dtypes.float32:
+            chain = Chain([node], [])
+        elif node.kind in FOLLOWERS and not any(uses[value] for value in node.outputs[1:]):
+            for value in node.inputs[: 1 + (node.kind in COMMUTATIVE)]:
+                if chain := ends.pop(value, None):
+                    del items[chain.nodes[-1]]
+                    chain.nodes.append(node)
+                    chain.operands.append([other for other in node.inputs if other is not value])
+                    break
+        if chain:
+            items[node] = chain
+            if uses[node.outputs[0]] == 1:
+                ends[node.outputs[0]] = chain
+    return list(items.values())
+
+
+def nodes_of(item: Node | Chain) -> Sequence[Node]:
+    """A chain's nodes, or a node alone."""
+    return item.nodes if isinstance(item, Chain) else [item]
