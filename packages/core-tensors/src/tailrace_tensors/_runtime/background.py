@@ -7,13 +7,16 @@ in the middle of XLA's work, and drop the rest.
 from __future__ import annotations
 
 import collections
+import contextlib
 import os
+import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 MAX_WAITING = 16  # Each job holds the arguments of a call.
+_TURN = 50e-6  # Seconds.
 
 
 class _Queue:
@@ -33,6 +36,19 @@ def compile_in_foreground() -> None:
     _Queue.is_enabled = False
 
 
+@contextlib.contextmanager
+def _taking_short_turns() -> Iterator[None]:
+    """Tracing is Python, so a call that lets go of the GIL at each op would wait 5 ms for each."""
+    before = sys.getswitchinterval()
+    sys.setswitchinterval(min(before, _TURN))
+    during = sys.getswitchinterval()
+    try:
+        yield
+    finally:
+        if sys.getswitchinterval() == during:
+            sys.setswitchinterval(before + 5e-7)  # It is cut to whole microseconds.
+
+
 def _work(queue: _Queue) -> None:
     np.seterr(all="ignore")
     while True:
@@ -43,7 +59,7 @@ def _work(queue: _Queue) -> None:
                 queue.thread = None
                 return
             key, job = next(iter(queue.jobs.items()))
-        with queue.working:
+        with queue.working, _taking_short_turns():
             job()
         with queue.lock:
             del queue.jobs[key], key, job

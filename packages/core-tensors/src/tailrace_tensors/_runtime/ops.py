@@ -78,6 +78,7 @@ class Op:
                 slice(start, start + len(group)) if argument.is_list else start
                 for argument, group, start in zip(schema.inputs, inputs, starts)
             ] + [-1] * bool(kernel.state)
+        self._are_lists = [argument.is_list for argument in schema.outputs]
         self._single = len(outputs) == 1 and not schema.outputs[0].is_list
         self._widened = {
             d.np for d in self.input_dtypes if kernel.widen and d.is_floating and d.size < 4
@@ -207,22 +208,18 @@ class Op:
             ) from error
         if self._single:
             storage = self._storage[0]
-            if type(result) is np.ndarray and result.dtype == storage:
+            if type(result) is np.ndarray and result.dtype is storage:
                 return [result]
             return [_conform(result, storage)]
-        groups = result if len(self.schema.outputs) > 1 else (result,)
-        flat = [
-            value
-            for argument, group in zip(self.schema.outputs, groups)
-            for value in (group if argument.is_list else (group,))
-        ]
-        return [
-            _conform(value, storage) for value, storage in zip(flat, self._storage, strict=True)
-        ]
+        flat = result
+        if any(self._are_lists) or len(self._are_lists) < 2:
+            groups = zip(self._are_lists, result if len(self._are_lists) > 1 else (result,))
+            flat = [x for is_list, group in groups for x in (group if is_list else (group,))]
+        return list(itertools.starmap(_conform, zip(flat, self._storage)))
 
 
 def _conform(value: Any, storage: np.dtype[Any] | None) -> Any:
-    if storage is None:
+    if storage is None or (type(value) is np.ndarray and value.dtype is storage):
         return value
     if is_jax_array(value):
         return value if value.dtype == storage and not value.weak_type else value.astype(storage)

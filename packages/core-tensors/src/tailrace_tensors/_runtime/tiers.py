@@ -11,7 +11,7 @@ from typing import Any
 
 from tailrace_tensors._runtime.staging import MAX_PROGRAMS
 
-SECONDS_BEFORE_COMPILING = 0.02  # Spent on NumPy, in all. Once JAX is imported, a fifth will do.
+SECONDS_BEFORE_COMPILING = 0.02  # Spent on NumPy, in all.
 SHORTEST_RUN_TO_COMPILE = 100e-6  # Below this, calling into XLA would eat the gain.
 # Compiled runs that are timed before NumPy may be found the faster. The first are slow, so it gets
 # as many again each time that the time spent on NumPy doubles.
@@ -34,7 +34,9 @@ class Record:
         if self.is_refused or self.on_numpy < SHORTEST_RUN_TO_COMPILE:
             return False
         share = self.spent / SECONDS_BEFORE_COMPILING
-        if share < (0.2 if "jax" in sys.modules else 1):
+        # Once JAX is imported, a fifth will do for a call that is long enough to gain much.
+        is_promising = self.on_numpy > 5 * SHORTEST_RUN_TO_COMPILE and "jax" in sys.modules
+        if share < (0.2 if is_promising else 1):
             return False
         doublings = max(int(share).bit_length(), 1)
         return self.trials < _TRIALS * doublings or self.on_xla < 1.1 * self.on_numpy

@@ -22,7 +22,6 @@ class Value:
         node: what computes it, as output `index`; a loop also owns its parameters.
         constant: the value itself, if it is known before any call.
         invariant: it is the same in every call until a variable changes, or for ever.
-        is_size: it follows from constants and from the shapes of other values.
         is_fake: it only fills the place of what another branch gives, and may have any shape.
     """
 
@@ -32,7 +31,6 @@ class Value:
     index: int = 0
     constant: Any = None
     invariant: bool = False
-    is_size: bool = False
     is_fake: bool = False
 
 

@@ -42,9 +42,10 @@ def _runs_on_numpy(node: Node) -> bool:
 def find_concrete(block: Block) -> set[Value]:
     """The values that tracing needs to be concrete. Marks the nodes that it computes itself."""
     nodes = list(block.walk())
+    from_shapes: set[Value] = set()
 
     def is_known(value: Value) -> bool:
-        return value.constant is not None or value.is_size
+        return value.constant is not None or value in from_shapes
 
     def is_plain(node: Node) -> bool:
         return _runs_on_numpy(node) and node.effect is Effect.NONE and not node.on_host
@@ -52,8 +53,7 @@ def find_concrete(block: Block) -> set[Value]:
     pending: list[Value] = []
     for node in nodes:
         if _is_shape_query(node) or (is_plain(node) and all(map(is_known, node.inputs))):
-            for output in node.outputs:
-                output.is_size = True
+            from_shapes.update(node.outputs)
         pending += node.predicates()
         if isinstance(node, Branch):
             pending += filter(is_known, node.inputs)
@@ -67,7 +67,7 @@ def find_concrete(block: Block) -> set[Value]:
         concrete.add(value)
         source = value.node
         if source and is_plain(source) and not _is_shape_query(source):
-            source.folds = value.is_size or bool(_NO_SMALLER.fullmatch(source.kind))
+            source.folds = value in from_shapes or bool(_NO_SMALLER.fullmatch(source.kind))
             pending += source.inputs if source.folds else ()
     return concrete
 

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from tailrace_base.errors import OpError
+from tailrace_formats import dtypes
 from tailrace_graphs._compiler.chains import Chain, nodes_of, with_chains
 from tailrace_graphs._compiler.ir import Apply, Node, Value, holds
 from tailrace_graphs._compiler.settings import Setting, Step
@@ -18,6 +19,10 @@ from tailrace_tensors.extend import LEAST_LAYER_ON_NUMPY
 
 Control = Callable[[Node, Setting], Callable[[list[Any]], list[Any]]]
 _REMEMBERED = 16  # Results of one node of shape arithmetic, and numbers in each.
+_ON_SIZES = frozenset(
+    {"StridedSlice", "Slice", "GatherV2", "Pack", "ConcatV2", "Prod", "Cast", "Fill"}
+)
+_SIZE_TYPES = (dtypes.int32, dtypes.int64)
 
 
 def _last_uses(nodes: Sequence[Node], kept: Sequence[Value]) -> dict[Node, list[int]]:
@@ -104,28 +109,31 @@ def _step(node: Node, spent: list[int], setting: Setting, control_flow: Control)
             return
         step(env)
 
-    is_arithmetic = node.folds and node.outputs[0].is_size and not op.kernel.shape_only
-    if is_arithmetic or node.kind == "Shape":
-        return _remembering(quick_step, fetch, output, spent, not is_arithmetic)
+    varying = [value for value in node.inputs if value.constant is None]
+    if node.kind in _ON_SIZES and all(value.dtype in _SIZE_TYPES for value in varying):
+        return _remembering(quick_step, [value.slot for value in varying], output, spent)
     return quick_step
 
 
-def _remembering(step: Step, fetch: Any, output: int, spent: list[int], by_shape: bool) -> Step:
-    """A step of shape arithmetic, which gives the very same array for shapes that it has met."""
-    memory: dict[Any, tuple[Any, Any]] = {}
+def _remembering(step: Step, inputs: list[int], output: int, spent: list[int]) -> Step:
+    """A step of shape arithmetic, which looks up the result for the few numbers that it has met."""
+    memory: dict[tuple[Any, ...], np.ndarray] = {}
 
     def remembering(env: list[Any]) -> None:
-        inputs = fetch(env)
-        key = getattr(inputs[0], "shape", ()) if by_shape else tuple(map(id, inputs))
-        if known := memory.get(key):
-            env[output] = known[0]
+        key: tuple[Any, ...] = ()
+        for slot in inputs:
+            if (x := env[slot]).size > _REMEMBERED:
+                return step(env)
+            key += x.shape, x.tobytes()
+        if (known := memory.get(key)) is not None:
+            env[output] = known
             for slot in spent:
                 env[slot] = None
             return
         step(env)
         if len(memory) >= _REMEMBERED:
             memory.clear()
-        if env[output].size <= _REMEMBERED:
-            memory[key] = env[output], by_shape or inputs  # Held, the inputs keep their ids.
+        if env[output] is not None and env[output].size <= _REMEMBERED:
+            memory[key] = env[output].copy()  # It may be a view of what a caller has fed.
 
     return remembering

@@ -6,6 +6,7 @@ is checked first.
 
 from __future__ import annotations
 
+import contextlib
 import math
 
 import numpy as np
@@ -43,6 +44,9 @@ def check_range(indices: Array, size: int) -> None:
 def gather(xp: Namespace, x: Array, indices: Array, axis: int = 0, batch_dims: int = 0) -> Array:
     """The slices of `x` along `axis`. The first `batch_dims` axes of both go in step."""
     axis = axis_of(axis, x.ndim)
+    if xp is np and not batch_dims and x.size:
+        check_range(indices, x.shape[axis])
+        return x.take(indices, axis, mode="clip")
     batch = batch_dims + indices.ndim * (batch_dims < 0)
     if not 0 <= batch <= min(axis, indices.ndim) or x.shape[:batch] != indices.shape[:batch]:
         raise InvalidArgumentError(
@@ -94,6 +98,10 @@ def _as_rows(xp: Namespace, x: Array, indices: Array, policy: str) -> tuple[Arra
 
 @kernel("GatherNd")
 def gather_nd(xp: Namespace, x: Array, indices: Array, *, bad_indices_policy: str = "") -> Array:
+    if xp is np and not bad_indices_policy and x.size and indices.ndim == 2 and indices.size:
+        with contextlib.suppress(ValueError):  # The check below has the better message.
+            np.ravel_multi_index(columns := tuple(indices.T), x.shape[: indices.shape[1]])
+            return x[columns]
     table, rows = _as_rows(xp, x, indices, bad_indices_policy)
     return table[rows, ...]
 

@@ -73,8 +73,16 @@ def zero(dtype: np.dtype[Any]) -> Array:
 
 
 def zeros(xp: Namespace, shape: Sequence[int], dtype: np.dtype[Any]) -> Array:
-    """An array of `zero`, which in NumPy takes no memory."""
-    return xp.broadcast_to(zero(dtype), shape)
+    """An array of `zero`."""
+    return filled(xp, shape, zero(dtype))
+
+
+def filled(xp: Namespace, shape: Sequence[int], value: Array) -> Array:
+    """An array of one scalar. In NumPy a large one takes no memory, and a small one less time."""
+    if xp is np and math.prod(shape) <= 1024:
+        (array := np.empty(shape, value.dtype))[...] = value
+        return array
+    return xp.broadcast_to(value, shape)
 
 
 def updated(xp: Namespace, x: Array, index: Any, values: Array, how: str = "set") -> Array:

@@ -15,6 +15,7 @@ from tailrace_formats import DType, Shape
 from tailrace_tensors._kernels.array.operands import (
     allocatable,
     axis_of,
+    filled,
     ranked,
     scalar,
     sizes,
@@ -93,7 +94,7 @@ def bitcast(xp: Namespace, x: Array, *, type: DType) -> Array:
 @kernel("Fill", static=("dims",))
 def fill(xp: Namespace, dims: Array, value: Array) -> Array:
     shape = sizes(ranked(dims, "dims", 0, 1).ravel())
-    return xp.broadcast_to(ranked(value, "value", 0, 1).reshape(()), shape)
+    return filled(xp, shape, ranked(value, "value", 0, 1).reshape(()))
 
 
 @kernel("Empty", static=("shape",))
@@ -114,7 +115,7 @@ def zeros_like(xp: Namespace, x: Any) -> Any:
 
 @kernel("OnesLike")
 def ones_like(xp: Namespace, x: Array) -> Array:
-    return xp.broadcast_to(np.ones((), x.dtype), x.shape)
+    return filled(xp, x.shape, np.ones((), x.dtype))
 
 
 @kernel("BroadcastTo", static=("shape",))
@@ -144,8 +145,12 @@ def broadcast_gradient_args(xp: Namespace, s0: Array, s1: Array) -> tuple[list[i
 @kernel("Tile", static=("multiples",))
 def tile(xp: Namespace, x: Array, multiples: Array) -> Array:
     counts = sizes(multiples, "multiples")
-    require(len(counts) == x.ndim, f"multiples {counts} needs one entry for each of {x.shape}.")
+    if len(counts) != x.ndim:
+        require(False, f"multiples {counts} needs one entry for each of {x.shape}.")
     shape = allocatable([count * size for count, size in zip(counts, x.shape)])
+    if xp is np and all(1 in pair for pair in zip(counts, x.shape)):
+        (result := np.empty(shape, x.dtype))[...] = x
+        return result
     return xp.tile(x, counts) if all(shape) else zeros(xp, shape, x.dtype)
 
 

@@ -24,12 +24,10 @@ _CUBIC_STEPS = 1024  # TensorFlow rounds a bicubic sample to this fraction of a 
 def _new_size(images: Array, size: Array) -> list[int]:
     require_rank(4, images=images)
     require_shape((2,), size=size)
-    require(
-        min(*size, *images.shape[1:]) > 0,
-        f"cannot resize images of shape {list(images.shape)} to {size.tolist()}.",
-    )
-    allocatable((len(images) or 1, *size.tolist(), images.shape[3]))
-    return size.tolist()
+    if min(*(new := size.tolist()), *images.shape[1:]) < 1:
+        require(False, f"cannot resize images of shape {list(images.shape)} to {new}.")
+    allocatable((len(images) or 1, *new, images.shape[3]))
+    return new
 
 
 def _step(old: int, new: int, align_corners: bool) -> Array:
@@ -203,6 +201,7 @@ _FILTERS: dict[str, tuple[float, Callable[[Array], Array]]] = {  # Radius, and w
 }
 
 
+@functools.lru_cache(16)
 def _filter_taps(old: int, new: int, scale: Array, shift: Array, name: str, smooth: bool) -> Taps:
     radius, weigh = _FILTERS[name]
     step = 1 / scale
@@ -229,7 +228,7 @@ def scale_and_translate(
     name = kernel_type.lower()
     require(name in _FILTERS, f"kernel_type must be one of {', '.join(_FILTERS)}, not {name!r}.")
     require_shape((2,), scale=scale, translation=translation)
-    require((scale > 0).all(), f"scale must be positive, not {scale}.")
+    require((scale > 0).all(), f"scale must be positive, not {scale.tolist()}.")
     axes = zip(images.shape[1:], _new_size(images, size), scale, translation)
     return _resample(xp, images, *(_filter_taps(*axis, name, antialias) for axis in axes))
 

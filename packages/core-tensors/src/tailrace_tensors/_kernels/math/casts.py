@@ -17,6 +17,8 @@ from tailrace_tensors._runtime import Array, Namespace, kernel
 def cast(xp: Namespace, x: Array, *, SrcT: DType, DstT: DType, Truncate: bool) -> Array:
     if SrcT is DstT:
         return x
+    if x.dtype.kind in "biu" and DstT.np.kind in "biuf":
+        return x.astype(DstT.np)
     if SrcT.np.hasobject or DstT.np.hasobject:
         raise UnimplementedError(f"{SrcT.name} cannot be cast to {DstT.name}.")
     if SrcT.is_complex and not DstT.is_complex:

@@ -35,11 +35,13 @@ register(
 
 @kernel("Equal", "NotEqual")
 def equal(xp: Namespace, x: Array, y: Array, *, op: str, incompatible_shape_error: bool) -> Array:
-    if not incompatible_shape_error:
+    if not incompatible_shape_error and y.ndim:
         try:
             np.broadcast_shapes(x.shape, y.shape)
         except ValueError:
             return op == "NotEqual"
+    if xp is np and y.dtype.hasobject and not y.ndim and not y.item():  # Twice as quick.
+        return x.astype(bool) == (op == "NotEqual")
     return xp.equal(x, y) if op == "Equal" else xp.not_equal(x, y)
 
 

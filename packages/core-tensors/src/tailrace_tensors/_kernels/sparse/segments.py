@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from tailrace_tensors._kernels.array.indexing import gather
 from tailrace_tensors._kernels.sparse.indices import check_bounds, positions, scatter
 from tailrace_tensors._kernels.strings.elements import scalar
 from tailrace_tensors._runtime import Array, Namespace, check, host_kernel, kernel, require
@@ -41,6 +42,12 @@ def reduce(
     require(count >= 0, "segment ids and num_segments must not be negative.")
     if not ids.size:
         return xp.zeros((count, *data.shape[1:]), data.dtype)
+    if (
+        xp is np
+        and len(ids) == count
+        and ids.tobytes() == np.arange(count, dtype=ids.dtype).tobytes()
+    ):
+        return gather(np, data, indices)  # Each segment is one row.
     steps = ids[1:] - ids[:-1]
     check(steps.min(initial=ids[0]) >= 0, "segment_ids must be sorted and not negative.")
     check(ids[-1] < count, "segment_ids must be below num_segments.")
@@ -48,8 +55,6 @@ def reduce(
     if xp is not np:
         return _scaled(xp, op, scatter(xp, "add", count, ids, rows), ids)
     (ends,) = steps.nonzero()
-    if len(ends) + 1 == len(ids) == count:
-        return rows
     starts = np.concatenate([[0], ends + 1])
     sums = np.zeros((count, *data.shape[1:]), data.dtype)
     if rows.size > 2**15 * len(starts):  # reduceat walks down each column, which is slow when long.
