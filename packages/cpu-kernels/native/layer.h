@@ -21,6 +21,7 @@ typedef struct {
 } Geometry;
 
 // out = activation(product(x, weights) * scale + shift + residual). The last three may be null.
+// With no activation, `out` may be the residual.
 typedef struct {
   Geometry g;
   const float *x, *weights, *scale, *shift, *residual;
@@ -34,10 +35,17 @@ void plan(Layer* layer, int64_t threads);
 // `*packed` starts as -1, and lets a thread keep weights from one of a layer's tasks to the next.
 void run_task(const Layer* layer, int64_t task, int64_t* packed);
 
+// Has `count` other threads each call `join` with `work`, sooner or later.
+typedef void Post(void* context, void* work, int64_t count);
+void join(void* work);
+// Runs a layer on this thread, and on those that `post` finds. `arrays` are the result, and then
+// those of the operands that are there, in the order above.
+void share(const Geometry* geometry, float** arrays, Post* post, void* context);
+
 #define EXPORT __attribute__((visibility("default")))
 // To be called once, before any layer.
 EXPORT void tailrace_start(int64_t threads);
-// `arrays` are the result, and then those of the operands that are there, in the order above.
+// `share`, with this library's own threads.
 EXPORT void tailrace_run(const Geometry* geometry, float** arrays);
 
 #endif

@@ -2,7 +2,7 @@
 //
 // The result is made in tiles that stay in registers. A tile reads its rows of the input where
 // they lie, so no window is unfolded, and its weights from a panel that is as wide as itself.
-#include <string.h>
+#include <stddef.h>
 
 #include "vectors.h"
 
@@ -202,6 +202,8 @@ static void dense(const Layer* l, int64_t task, int64_t* packed) {
   int is_laid_out = g->weight_order == BY_PANELS;
   int is_direct = g->weight_order == BY_ROWS && (rows <= ROWS || g->filters <= PANEL) &&
                   (right - left) % LANES == 0;
+  Layer unshifted = *l;
+  unshifted.shift = NULL;
   Run runs[MAX_PLACES + 1];
   Vector sums[ROWS * VECTORS];
   for (int64_t start = 0, end; start < whole; start = end) {
@@ -229,6 +231,10 @@ static void dense(const Layer* l, int64_t task, int64_t* packed) {
           f.ahead += line * (end - start), f.ahead_pitch = 16;
         }
         multiply(p, &f, sums);
+        if (l->residual == l->out) {  // It is linear, so each block adds its share in place.
+          finish(start ? &unshifted : l, sums, VECTORS, p);
+          continue;
+        }
         if (l->block_depth < whole)
           for (int64_t r = 0; r < p.rows; r++)
             for (int64_t c = 0; c < p.columns; c += LANES) {

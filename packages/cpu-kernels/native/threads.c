@@ -1,4 +1,4 @@
-// Sharing a layer's tasks between its caller and a pool of helpers.
+// Sharing a layer's tasks between its caller and helpers, and a pool of those for NumPy's sake.
 //
 // A caller never waits for a helper to start, so any number of threads may call at once.
 #define _GNU_SOURCE
@@ -52,6 +52,11 @@ static void let_go(Work* work, int64_t holders) {
   if (holders && (work->holders -= holders) == 0) free(work);
 }
 
+void join(void* work) {
+  take_tasks(work);
+  let_go(work, 1);
+}
+
 static int64_t now(void) {
   struct timespec time;
   clock_gettime(CLOCK_MONOTONIC, &time);
@@ -66,15 +71,15 @@ static void* help(void* unused) {
     Work* work = pool.work;
     pool.wanted--;
     pthread_mutex_unlock(&pool.lock);
-    take_tasks(work);
-    let_go(work, 1);
+    join(work);
   }
   return unused;
 }
 
-static void post(Work* work) {
+static void post_to_pool(void* unused, void* work, int64_t count) {
+  (void)unused;
   pthread_mutex_lock(&pool.lock);
-  for (pthread_t thread; pool.started < work->threads - 1; pool.started++) {
+  for (pthread_t thread; pool.started < count; pool.started++) {
     sigset_t all, before;  // Signals are for the program's own threads.
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
@@ -82,7 +87,7 @@ static void post(Work* work) {
     pthread_sigmask(SIG_SETMASK, &before, NULL);
   }
   let_go(pool.work, pool.wanted);
-  pool.work = work, pool.wanted = work->threads - 1;
+  pool.work = work, pool.wanted = count;
   pthread_mutex_unlock(&pool.lock);
   pthread_cond_broadcast(&pool.posted);
 }
@@ -97,7 +102,7 @@ void tailrace_start(int64_t threads) {
   pthread_atfork(NULL, NULL, empty_pool);
 }
 
-void tailrace_run(const Geometry* geometry, float** arrays) {
+void share(const Geometry* geometry, float** arrays, Post* post, void* context) {
   Layer layer = {.g = *geometry, .out = *arrays++};
   layer.x = *arrays++;
   layer.weights = *arrays++;
@@ -112,9 +117,13 @@ void tailrace_run(const Geometry* geometry, float** arrays) {
     return;
   }
   work->layer = layer, work->holders = work->threads = threads;
-  post(work);
+  post(context, work, threads - 1);
   take_tasks(work);
   for (int64_t spins = 0; work->done < layer.tasks; spins++)
     spins < 256 ? __builtin_ia32_pause() : (void)sched_yield();
   let_go(work, 1);
+}
+
+void tailrace_run(const Geometry* geometry, float** arrays) {
+  share(geometry, arrays, post_to_pool, NULL);
 }

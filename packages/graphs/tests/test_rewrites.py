@@ -221,3 +221,29 @@ def test_bfloat16_rounds_the_factors_and_not_the_sums(formula, shape, mode):
         function = tf.function(lambda x: formula(x, weights))
         assert {y for _ in range(2) for y in function(x).numpy().flat} == {257 + 2**-12}
     assert (tf.function(lambda x: formula(x, weights))(x).numpy() == 257 + 2**-10 + 2**-12).all()
+
+
+@pytest.mark.parametrize("rows", [96, 700])
+def test_a_product_updates_a_variable_that_others_still_read(rows, mode):
+    x, g, weights = numbers(rows, 256) // 2, numbers(rows, 320) // 3, tf.Variable(W)
+
+    @tf.function
+    def step(x, g):
+        before = weights.read_value()
+        weights.assign_sub(2 * tf.matmul(x, g, transpose_a=True) + B)
+        return x @ before
+
+    expected = W
+    for _ in range(3):
+        held = weights.read_value()
+        np.testing.assert_array_equal(step(x, g), x @ expected)
+        np.testing.assert_array_equal(held, expected)
+        np.testing.assert_array_equal(weights, expected := expected - (2 * x.T @ g + B))
+
+
+def test_a_variable_is_updated_by_its_own_product(mode):
+    weights = tf.Variable(expected := numbers(200, 200) // 3)
+    step = tf.function(lambda: weights.assign_add(weights @ weights, read_value=False))
+    for _ in range(2):
+        step()
+        np.testing.assert_array_equal(weights, expected := expected + expected @ expected)

@@ -163,8 +163,11 @@ class Layer:
         geometry = geometry._replace(weight_order=_BY_PANELS)
         return dataclasses.replace(self, _geometry=geometry, _weights=panels)
 
-    def run(self) -> Array:
-        """The result: NumPy's if all the arrays are. JAX cannot differentiate it."""
+    def run(self, *, in_place: bool = False) -> Array:
+        """The result: NumPy's if all the arrays are. JAX cannot differentiate it.
+
+        `in_place` tells XLA that the residual is not needed afterwards, and may hold the result.
+        """
         extras = (self._scale, self._shift, self._residual)
         given = [extra is not None for extra in extras]
         numbers = [*self._geometry, _ACTIVATIONS.index(self._activation), *given]
@@ -177,7 +180,9 @@ class Layer:
         import jax
 
         register()
-        call = jax.ffi.ffi_call(TARGET, jax.ShapeDtypeStruct(self.shape, np.float32))
+        in_place &= given[-1] and not self._activation and self._residual.shape == self.shape
+        result, reuse = jax.ShapeDtypeStruct(self.shape, np.float32), {len(operands) - 1: 0}
+        call = jax.ffi.ffi_call(TARGET, result, input_output_aliases=reuse if in_place else {})
         return call(*operands, geometry=np.array(numbers, np.int64))
 
 

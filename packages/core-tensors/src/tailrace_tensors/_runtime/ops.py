@@ -215,7 +215,11 @@ class Op:
         if any(self._are_lists) or len(self._are_lists) < 2:
             groups = zip(self._are_lists, result if len(self._are_lists) > 1 else (result,))
             flat = [x for is_list, group in groups for x in (group if is_list else (group,))]
-        return list(itertools.starmap(_conform, zip(flat, self._storage)))
+        if len(outputs := list(map(_conform, flat, self._storage))) < len(self._storage):
+            raise ValueError(
+                f"{self.name} must give {len(self._storage)} values, not {len(outputs)}."
+            )
+        return outputs
 
 
 def _conform(value: Any, storage: np.dtype[Any] | None) -> Any:

@@ -30,13 +30,18 @@ class Chain(NamedTuple):
         )
         is_reused &= head.inputs[1].invariant
         count, result = run_chain(xp, head.op, factors, followers, is_reused)
-        if count:
-            env[self.nodes[count - 1].outputs[0].slot] = result
+        for output in self.nodes[count - 1].outputs[:1] if count else ():
+            env[output.slot] = result
         return count
 
 
-def with_chains(nodes: Sequence[Node], kept: Iterable[Value]) -> Sequence[Node | Chain]:
-    """The nodes in a running order, with each chain in the place of its last node."""
+def with_chains(
+    nodes: Sequence[Node], kept: Iterable[Value], is_traced: bool = False
+) -> Sequence[Node | Chain]:
+    """The nodes in a running order, with each chain in the place of its last node.
+
+    On the host, what may fail does not move past a write. In traced code it fails before any.
+    """
     if not (any(node.kind in HEADS for node in nodes) and cpu_kernels()):
         return nodes
     uses = collections.Counter([*kept, *(value for node in nodes for value in node.uses())])
@@ -44,7 +49,7 @@ def with_chains(nodes: Sequence[Node], kept: Iterable[Value]) -> Sequence[Node |
     ends: dict[Value, Chain] = {}
     for node in nodes:
         items[node] = node
-        if node.effect is Effect.WRITES:  # What may fail does not move past a write.
+        if node.effect is Effect.WRITES and not is_traced:
             ends.clear()
         if not isinstance(node, Apply) or node.guard or node.on_host:
             continue
@@ -52,7 +57,10 @@ def with_chains(nodes: Sequence[Node], kept: Iterable[Value]) -> Sequence[Node |
         if node.kind in HEADS and node.outputs[0].dtype is dtypes.float32:
             chain = Chain([node], [])
         elif node.kind in FOLLOWERS and not any(uses[value] for value in node.outputs[1:]):
-            for value in node.inputs[: 1 + (node.kind in COMMUTATIVE)]:
+            options = (
+                node.inputs[1:] if node.effect else node.inputs[: 1 + (node.kind in COMMUTATIVE)]
+            )
+            for value in options:
                 if chain := ends.pop(value, None):
                     del items[chain.nodes[-1]]
                     chain.nodes.append(node)
@@ -60,7 +68,7 @@ def with_chains(nodes: Sequence[Node], kept: Iterable[Value]) -> Sequence[Node |
                     break
         if chain:
             items[node] = chain
-            if uses[node.outputs[0]] == 1:
+            if node.outputs and uses[node.outputs[0]] == 1:
                 ends[node.outputs[0]] = chain
     return list(items.values())
 

@@ -47,7 +47,7 @@ def chosen_block(node: Branch, selector: Any) -> int:
 
 def trace(block: Block, env: list[Any]) -> list[Any]:
     """A block's results. NotCompilable names the outermost node that is to blame."""
-    for item in with_chains(block.nodes, block.results):
+    for item in with_chains(block.nodes, block.results, is_traced=True):
         done = item.run(jax.numpy, env) if isinstance(item, Chain) else 0
         for node in nodes_of(item)[done:]:
             _trace_node(node, env)

@@ -15,7 +15,7 @@ from tailrace_base.errors import OpError
 from tailrace_tensors._kernels.array.shapes import reshape
 from tailrace_tensors._kernels.linalg.products import product_layer
 from tailrace_tensors._kernels.nn.convolution import convolution_layer, plan
-from tailrace_tensors._runtime import Array, Namespace, is_traced, native
+from tailrace_tensors._runtime import Array, Cell, Namespace, is_traced, native
 
 if TYPE_CHECKING:
     from tailrace_tensors._runtime.ops import Op
@@ -67,11 +67,19 @@ def _activated(layer: Any, op: Op) -> Any:
     return layer.activated(op.name.lower())
 
 
+def _updating(layer: Any, op: Op, cell: Any) -> Any:
+    if type(cell) is not Cell or getattr(cell.value, "shape", None) != layer.shape:
+        return None
+    step = layer.times(np.float32(-1 if "Sub" in op.name else 1))
+    return step and step.plus(cell.value)
+
+
 HEADS: dict[str, Callable[..., Any]] = {
     **dict.fromkeys(["MatMul", "BatchMatMulV2"], _product),
     **dict.fromkeys(["Conv2D", "DepthwiseConv2dNative"], _convolution),
 }
-# Each takes the layer, the op, and the op's other inputs. It gives the op's first output.
+# Each takes the layer, the op, and the op's other inputs. It gives the op's first output, or the
+# new value of the variable that is its one other input.
 FOLLOWERS: dict[str, Callable[..., Any]] = {
     "Add": _raised,
     "AddV2": _raised,
@@ -86,6 +94,8 @@ FOLLOWERS: dict[str, Callable[..., Any]] = {
     "Mul": lambda layer, op, factor: layer.times(factor),
     "Sub": _lowered,
     "Reshape": _reshaped,
+    "AssignAddVariableOp": _updating,
+    "AssignSubVariableOp": _updating,
 }
 COMMUTATIVE = frozenset({"Add", "AddV2", "Mul"})  # The others follow only by their first input.
 
@@ -98,7 +108,7 @@ def run_chain(
     is_reused: bool = False,
 ) -> tuple[int, Array]:
     """How many ops of a chain ran as a layer, perhaps none, and the result of the last."""
-    count, layer = 0, None
+    count, layer, target = 0, None, None
     try:
         if layer := HEADS[head.name](xp, head, *factors):
             count, layer = 1, native.with_panels(xp, layer, factors[1], is_reused)
@@ -106,9 +116,13 @@ def run_chain(
                 if not (longer := FOLLOWERS[op.name](layer, op, *operands)):
                     break
                 count, layer = count + 1, longer
+                target = operands[0] if op.kernel.effect else None
     except OpError:
         pass
     try:
-        return count, layer and layer.run()
+        result = layer and layer.run(in_place=bool(target))
     except MemoryError:
         return 0, None
+    if target:
+        target.write(result)
+    return count, result
