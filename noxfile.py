@@ -26,6 +26,7 @@ PYTHONS = ["3.11", "3.12", "3.13"]
 TENSORFLOW = "tensorflow-cpu==2.21.0"
 PYTORCH = "torch==2.13.0"
 MODEL_MAKERS = ["keras==3.16.0", "transformers==4.49.0", "pillow"]
+SPEED_GROUPS = ["models", "startup", "shapes", "corpus", "train", "eager"]
 LARGE_MODELS = Path(os.environ.get("TAILRACE_LARGE_MODELS", steps.ROOT / ".nox/large-models"))
 
 
@@ -128,26 +129,27 @@ def dlpack(session: nox.Session) -> None:
     run(session, [command("pytest", "-q", "packages/dlpack/tests/pytorch", *session.posargs)])
 
 
-def tensorflow_python(session: nox.Session) -> Path:
-    """An interpreter with TensorFlow and without tailrace, so that neither slows the other."""
-    if given := os.environ.get("TAILRACE_PEER_PYTHON"):
-        return Path(given)
-    folder = steps.ROOT / ".nox/tensorflow"
+def peer_python(session: nox.Session, name: str, *installs: list[str]) -> Path:
+    """An interpreter with a peer and without tailrace, so that neither slows the other."""
+    folder = steps.ROOT / ".nox" / name
     python = folder / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
-    install = (python, "-m", "pip", "install", "--quiet")
     run(session, [] if python.exists() else [command("python", "-m", "venv", folder)])
-    run(session, [command(*install, TENSORFLOW, *MODEL_MAKERS)])
-    # With its dependencies, tf-keras would bring a second TensorFlow.
-    run(session, [command(*install, "--no-deps", "tf-keras==2.21.0")])
+    run(session, [command(python, "-m", "pip", "install", "--quiet", *x) for x in installs])
     return python
 
 
 @nox.session
 def bench(session: nox.Session) -> None:
-    """Measure speed, start-up, memory, files and load time beside TensorFlow. Run nothing else."""
+    """Measure speed, start-up, memory, files and load time beside peers. Run nothing else."""
     need_scorers(session)
     session.install(*steps.INSTALL)
-    peer = tensorflow_python(session)
+    # With their dependencies, tf-keras would bring a second TensorFlow, and OpenVINO its telemetry.
+    peer = os.environ.get("TAILRACE_PEER_PYTHON") or peer_python(
+        session, "tensorflow", [TENSORFLOW, *MODEL_MAKERS], ["--no-deps", "tf-keras==2.21.0"]
+    )
+    openvino = peer_python(
+        session, "openvino", ["ml_dtypes", "packaging"], ["--no-deps", "openvino"]
+    )
     if not LARGE_MODELS.exists():
         unfinished = LARGE_MODELS.with_name(f"{LARGE_MODELS.name}.partial")
         run(session, [scorer("make_large_models.py", unfinished, python=peer)])
@@ -157,10 +159,9 @@ def bench(session: nox.Session) -> None:
     run(
         session,
         [
-            scorer(*speed, "models", *session.posargs),
-            scorer(*speed, "startup", *session.posargs),
-            scorer(*speed, "eager", *session.posargs),
-            scorer(*speed, "train", *session.posargs),
+            *(scorer(*speed, group, *session.posargs) for group in SPEED_GROUPS),
+            scorer(*speed, "models", "--peer", openvino, "--peer-module", "openvino"),
+            command("python", "tools/benchmarks/matmul_peak.py", LARGE_MODELS),
             command("python", "tools/benchmarks/peak_memory.py", resnet),
             command(peer, "tools/benchmarks/peak_memory.py", resnet, "--module", "tensorflow"),
             command("python", "tools/benchmarks/eager_memory.py"),

@@ -32,7 +32,7 @@ typedef struct {
   Buffers arguments, results;
   Attributes attributes;
 } Frame;
-enum { METADATA = 1, MAX_ARRAYS = 6 };
+enum { METADATA = 1, MAX_ARRAYS = 7 };
 
 static void post_to_xla(void* call, void* work, int64_t count) {
   const Frame* frame = call;

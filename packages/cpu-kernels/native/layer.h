@@ -17,14 +17,14 @@ typedef struct {
   int64_t image_step, step;  // From an image to the next, and from one of those numbers.
   int64_t batches;  // Products, each with factors of its own.
   int64_t is_depthwise, is_transposed, weight_order;
-  int64_t activation, has_scale, has_shift, has_residual;
+  int64_t activation, has_bias, has_scale, has_shift, has_residual;
 } Geometry;
 
-// out = activation(product(x, weights) * scale + shift + residual). The last three may be null.
-// With no activation, `out` may be the residual.
+// out = activation((product(x, weights) + bias) * scale + shift + residual), where the last four
+// may be null. With no activation, `out` may be the residual.
 typedef struct {
   Geometry g;
-  const float *x, *weights, *scale, *shift, *residual;
+  const float *x, *weights, *bias, *scale, *shift, *residual;
   float* out;
   // Set by `plan`.
   int64_t tasks, groups, group_width, chunks, chunk_rows, block_depth;

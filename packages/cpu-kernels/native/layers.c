@@ -7,6 +7,7 @@
 #include "vectors.h"
 
 enum {
+  LINE = 16,  // Numbers in a line of the cache.
   ROWS = 6,
   PANEL = LANES * VECTORS,
   MAX_DEPTH = 1152,             // Of the weights that are packed at once.
@@ -29,19 +30,29 @@ typedef struct {
 } Place;
 
 INLINE void finish_as(int activation, const Layer* l, const Vector* sums, int64_t pitch, Place p) {
-  const float *scale = l->scale, *shift = l->shift, *residual = l->residual;
+  const float *bias = l->bias, *scale = l->scale, *shift = l->shift, *residual = l->residual;
   float* out = l->out;
   int64_t filters = l->g.filters;
   for (int64_t c = 0; c < p.columns; c += LANES) {
     int64_t count = min(p.columns - c, LANES);
+    Vector first_term = bias ? load_some(bias + p.column + c, count) : splat(0);
     Vector factor = scale ? load_some(scale + p.column + c, count) : splat(1);
     Vector term = shift ? load_some(shift + p.column + c, count) : splat(0);
     for (int64_t r = 0, at = p.offset + c; r < p.rows; r++, at += filters) {
-      Vector y = sums[r * pitch + c / LANES] * factor + term;
+      Vector y = (sums[r * pitch + c / LANES] + first_term) * factor + term;
       if (residual) y += load_some(residual + at, count);
       store_some(out + at, activate(activation, y), count);
     }
   }
+}
+
+// Has the lines that `finish` will touch on their way while their sums are made.
+INLINE void fetch_results(const Layer* l, Place p) {
+  for (int64_t r = 0, at = p.offset; r < p.rows; r++, at += l->g.filters)
+    for (int64_t c = 0; c < p.columns; c += LINE) {
+      __builtin_prefetch(l->out + at + c, 1, 2);
+      if (l->residual) __builtin_prefetch(l->residual + at + c, 0, 2);
+    }
 }
 
 static void finish(const Layer* l, const Vector* sums, int64_t pitch, Place p) {
@@ -203,7 +214,7 @@ static void dense(const Layer* l, int64_t task, int64_t* packed) {
   int is_direct = g->weight_order == BY_ROWS && (rows <= ROWS || g->filters <= PANEL) &&
                   (right - left) % LANES == 0;
   Layer unshifted = *l;
-  unshifted.shift = NULL;
+  unshifted.bias = unshifted.shift = NULL;
   Run runs[MAX_PLACES + 1];
   Vector sums[ROWS * VECTORS];
   for (int64_t start = 0, end; start < whole; start = end) {
@@ -223,13 +234,16 @@ static void dense(const Layer* l, int64_t task, int64_t* packed) {
                   : is_direct ? weights + start * g->filters + p.column
                               : (float*)scratch + (p.column - left) * (end - start);
         // The first tiles fetch the weights that come next, which are likely still in memory.
-        int64_t line = (row - top) / ROWS * 16;
+        int64_t line = (row - top) / ROWS * LINE;
         f.ahead = zeros, f.ahead_pitch = 0;
         if (is_laid_out && line < PANEL) {
           f.ahead = f.panel + (end < whole ? (end - start) * PANEL
                                            : (right - left) * whole - start * PANEL);
-          f.ahead += line * (end - start), f.ahead_pitch = 16;
+          f.ahead += line * (end - start), f.ahead_pitch = LINE;
+        } else if (p.column == left && whole == g->channels && end - start == whole) {
+          f.ahead = runs->rows[0] + ROWS * whole, f.ahead_pitch = ROWS;  // The next tile's input.
         }
+        fetch_results(l, p);
         multiply(p, &f, sums);
         if (l->residual == l->out) {  // It is linear, so each block adds its share in place.
           finish(start ? &unshifted : l, sums, VECTORS, p);

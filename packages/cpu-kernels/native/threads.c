@@ -106,6 +106,7 @@ void share(const Geometry* geometry, float** arrays, Post* post, void* context) 
   Layer layer = {.g = *geometry, .out = *arrays++};
   layer.x = *arrays++;
   layer.weights = *arrays++;
+  if (geometry->has_bias) layer.bias = *arrays++;
   if (geometry->has_scale) layer.scale = *arrays++;
   if (geometry->has_shift) layer.shift = *arrays++;
   if (geometry->has_residual) layer.residual = *arrays++;

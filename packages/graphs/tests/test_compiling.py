@@ -46,7 +46,7 @@ def work(sizes):
     assert all((square(np.full(n, 3.0)).numpy() == 9).all() for n in sizes for _ in range(2))
 work(range(1, 9))
 if not os.fork():
-    square(np.ones(1))
+    work(range(1, 12))
     os._exit(0)
 assert os.wait()[1] == 0
 work(range(9, 40))

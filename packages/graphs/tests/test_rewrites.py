@@ -247,3 +247,27 @@ def test_a_variable_is_updated_by_its_own_product(mode):
     for _ in range(2):
         step()
         np.testing.assert_array_equal(weights, expected := expected + expected @ expected)
+
+
+def test_a_bias_is_added_before_the_scale(mode):
+    x = np.ones((96, 256), "f4")
+    function = tf.function(lambda x: (x @ np.ones((256, 320), "f4") - 255.99) * 1e4)
+    for _ in range(2):
+        np.testing.assert_array_equal(function(x), (256 - np.float32(255.99)) * np.float32(1e4))
+
+
+def test_slicing_does_not_rest_on_an_arguments_value(small_slices):
+    specs, x = [tf.TensorSpec([None, 14, 14]), tf.TensorSpec([], tf.int32)], numbers(14, 14, 14)
+    function = tf.function(lambda x, k: x + tf.cast(tf.shape(x)[0] * k, x.dtype), specs)
+    for k in 0, 0, 0, 1:
+        np.testing.assert_array_equal(function(x, k), x + 14 * k)
+
+
+@pytest.mark.parametrize(("shape", "turns"), [((3, 25), False), ((3, 3), True)])
+def test_what_would_grow_or_be_conjugated_is_not_multiplied_ahead(shape, turns):
+    x, weights = numbers(4, 2, 3) + 1j, numbers(*shape) + 2j
+    function = tf.function(
+        lambda x: tf.map_fn(lambda a: tf.matmul(a, weights, transpose_b=turns), x)
+    )
+    np.testing.assert_array_equal(function(x), x @ (weights.T if turns else weights))
+    assert "MatMul" in ops_of(function, x)

@@ -1,5 +1,6 @@
 """Fused float32 products and convolutions that XLA programs call, for x86-64 Linux."""
 
+from tailrace_cpu._fingerprints import fingerprints
 from tailrace_cpu._layers import (
     Layer,
     convolution,
@@ -15,6 +16,7 @@ __all__ = [
     "Layer",
     "convolution",
     "filter_gradient",
+    "fingerprints",
     "from_panels",
     "instruction_set",
     "panel_shape",

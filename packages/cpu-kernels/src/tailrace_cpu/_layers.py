@@ -96,7 +96,7 @@ def from_panels(panels: Array, shape: Sequence[int]) -> Array:
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False, slots=True)
 class Layer:
-    """`activation(product * scale + shift + residual)`, which `run` computes in one pass.
+    """`activation((product + bias) * scale + shift + residual)`, which `run` computes in one pass.
 
     `product` and `convolution` make one. The methods that add to it give None if they cannot.
     """
@@ -105,6 +105,7 @@ class Layer:
     _geometry: _Geometry
     _x: Array
     _weights: Array
+    _bias: Array = None
     _scale: Array = None
     _shift: Array = None
     _residual: Array = None
@@ -122,11 +123,11 @@ class Layer:
         scale = self._per_channel(factor)
         if scale is None or self._activation or self._residual is not None:
             return None
-        return dataclasses.replace(
-            self,
-            _scale=scale if self._scale is None else self._scale * scale,
-            _shift=None if self._shift is None else self._shift * scale,
-        )
+        if self._scale is None and self._bias is None:
+            return dataclasses.replace(self, _bias=self._shift, _scale=scale, _shift=None)
+        if self._shift is not None:
+            return None
+        return dataclasses.replace(self, _scale=self._scale * scale)
 
     def plus(self, term: Array) -> Self | None:
         """This layer, plus a number, one for each channel, or an array of its shape."""
@@ -136,8 +137,11 @@ class Layer:
             return dataclasses.replace(self, _residual=term)
         if (shift := self._per_channel(term)) is None:
             return None
-        total = shift if self._shift is None else self._shift + shift
-        return dataclasses.replace(self, _shift=total)
+        if self._shift is None:
+            return dataclasses.replace(self, _shift=shift)
+        # Two terms are not added up first, which would round differently.
+        is_free = self._bias is None and self._scale is None
+        return dataclasses.replace(self, _bias=self._shift, _shift=shift) if is_free else None
 
     def activated(self, activation: str) -> Self | None:
         """This layer, followed by "relu", "relu6", "swish" or "gelu"."""
@@ -168,7 +172,7 @@ class Layer:
 
         `in_place` tells XLA that the residual is not needed afterwards, and may hold the result.
         """
-        extras = (self._scale, self._shift, self._residual)
+        extras = (self._bias, self._scale, self._shift, self._residual)
         given = [extra is not None for extra in extras]
         numbers = [*self._geometry, _ACTIVATIONS.index(self._activation), *given]
         operands = [array for array in (self._x, self._weights, *extras) if array is not None]

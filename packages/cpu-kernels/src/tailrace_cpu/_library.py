@@ -25,7 +25,7 @@ def instruction_set() -> str | None:
     wanted = os.environ.get("TAILRACE_CPU_KERNELS", "").strip().lower() or "auto"
     if wanted not in ("auto", "avx2", "off"):
         raise ValueError(f"TAILRACE_CPU_KERNELS must be auto, avx2 or off, but is {wanted!r}.")
-    if wanted == "off" or _folder() is None:
+    if wanted == "off" or _folder() is None or not os.access("/proc/cpuinfo", os.R_OK):
         return None
     with open("/proc/cpuinfo") as lines:
         flags = next((line for line in lines if line.startswith("flags")), "").split()

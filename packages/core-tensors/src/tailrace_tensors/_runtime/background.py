@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import collections
 import contextlib
+import importlib
 import os
 import sys
 import threading
@@ -20,7 +21,7 @@ _TURN = 50e-6  # Seconds.
 
 
 class _Queue:
-    is_enabled = True
+    is_enabled, has_compiled, is_orphaned = True, False, False
 
     def __init__(self) -> None:
         self.jobs: collections.OrderedDict[object, Callable[[], object]] = collections.OrderedDict()
@@ -59,16 +60,24 @@ def _work(queue: _Queue) -> None:
                 queue.thread = None
                 return
             key, job = next(iter(queue.jobs.items()))
-        with queue.working, _taking_short_turns():
+        with queue.working, _taking_short_turns(), contextlib.suppress(Exception):
             job()
         with queue.lock:
             del queue.jobs[key], key, job
 
 
+def may_use_xla() -> bool:
+    """False after a fork from a process that has compiled, since XLA's threads stayed behind."""
+    return not _Queue.is_orphaned
+
+
 def submit(key: object, job: Callable[[], object]) -> bool:
-    """Offer a job that does not raise. Gives False if the caller has to do such work itself."""
+    """Offer a job, whose failure is ignored. Gives False if the caller has to do such work itself."""
+    _Queue.has_compiled = True
     if not (_Queue.is_enabled and threading.main_thread().is_alive()):
         return False
+    # Were this thread to import it first, an import by the program could find it half made.
+    importlib.import_module("jax.numpy")
     with _queue.lock:
         if len(_queue.jobs) < MAX_WAITING:
             _queue.jobs.setdefault(key, job)
@@ -91,6 +100,7 @@ def wait_for_compiler() -> None:
 
 def _start_anew() -> None:
     global _queue
+    _Queue.is_orphaned |= _Queue.has_compiled
     _queue = _Queue()
 
 

@@ -96,7 +96,11 @@ def compiled(lowered: Any, options: object) -> Any:
     """`lowered.compile()`, from the disk if it is there. `options` are those it was given."""
     if (folder := _folder()) is None:
         return lowered.compile()
-    key = f"{_machine()} {options} {lowered.in_tree} {lowered.out_tree} {lowered.as_text()}"
+    try:
+        machine = _machine()
+    except OSError:  # With no /proc, there is no telling which processor this is.
+        return lowered.compile()
+    key = f"{machine} {options} {lowered.in_tree} {lowered.out_tree} {lowered.as_text()}"
     path = folder / f"{hashlib.sha256(key.encode()).hexdigest()}{_SUFFIX}"
     failures = OSError, ValueError, pickle.PickleError, jax.errors.JaxRuntimeError
     try:

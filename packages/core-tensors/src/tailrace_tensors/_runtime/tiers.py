@@ -9,6 +9,7 @@ import threading
 from collections.abc import Hashable
 from typing import Any
 
+from tailrace_tensors._runtime.background import may_use_xla
 from tailrace_tensors._runtime.staging import MAX_PROGRAMS
 
 SECONDS_BEFORE_COMPILING = 0.02  # Spent on NumPy, in all.
@@ -31,7 +32,7 @@ class Record:
 
     def prefers_xla(self) -> bool:
         """Whether the next call should run compiled."""
-        if self.is_refused or self.on_numpy < SHORTEST_RUN_TO_COMPILE:
+        if self.is_refused or self.on_numpy < SHORTEST_RUN_TO_COMPILE or not may_use_xla():
             return False
         share = self.spent / SECONDS_BEFORE_COMPILING
         # Once JAX is imported, a fifth will do for a call that is long enough to gain much.

@@ -14,6 +14,13 @@ from tailrace_graphs._compiler.ir import Apply, Node, Value
 from tailrace_tensors.extend import COMMUTATIVE, FOLLOWERS, HEADS, Effect, cpu_kernels, run_chain
 
 
+def takes_layout(node: Node) -> bool:
+    """Whether a node is quicker with its second input laid out for it."""
+    if not isinstance(node, Apply) or node.kind not in HEADS or node.kind.startswith("Depthwise"):
+        return False
+    return not node.op.attrs.get("transpose_b", node.op.attrs.get("adj_y"))
+
+
 class Chain(NamedTuple):
     """Its nodes, and for each after the first the inputs that come from outside."""
 
@@ -28,7 +35,7 @@ class Chain(NamedTuple):
             (node.op, [env[value.slot] for value in operands])
             for node, operands in zip(self.nodes[1:], self.operands)
         )
-        is_reused &= head.inputs[1].invariant
+        is_reused = is_reused and head.inputs[1].invariant and takes_layout(head)
         count, result = run_chain(xp, head.op, factors, followers, is_reused)
         for output in self.nodes[count - 1].outputs[:1] if count else ():
             env[output.slot] = result

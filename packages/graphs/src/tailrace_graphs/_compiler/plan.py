@@ -80,7 +80,7 @@ class Plan:
                 rewrites.merge_repeats(block)
                 rewrites.fold_padding(builder)
                 rewrites.name_gates(block)
-                rewrites.multiply_ahead(builder, block)
+                rewrites.multiply_ahead(builder, prologue)
                 passes.prune(block)
         outside = list(passes.find_captures(block))
         mark_host_control_flow(block)

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import collections
 import itertools
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -17,6 +18,7 @@ _SMALL = 16  # Elements, up to which equal constants count as one.
 _ARITHMETIC = frozenset({"Add", "AddV2", "Sub", "Mul", "Neg"})
 _CURVES = frozenset({"Sigmoid", "Erf", "Erfc"})
 _PROBES = np.array([-5.1, -2.3, -1.1, -0.4, 0.03, 0.7, 1.3, 2.9, 7.7, 1e4], np.float32)
+_MAX_GROWTH = 8  # Of a sequence that is multiplied ahead, since it is then held whole.
 _FACTORS = frozenset({"MatMul", "BatchMatMulV2", "Einsum", "Conv2D"})
 
 
@@ -110,28 +112,34 @@ def name_gates(block: Block) -> None:
             formulas[y] = variable, curves, values
 
 
-def multiply_ahead(builder: Builder, block: Block) -> None:
+def _sequence_of(product: Node, outside: set[Node], shapes: Mapping[Value, Any]) -> Any:
+    """If a loop's product is worth making ahead, the nodes that cut its sequence and get an item."""
+    if not (isinstance(product, Apply) and product.kind == "MatMul") or product.guard:
+        return None
+    (x, weights), attrs = product.inputs, product.op.attrs
+    get = x.node if x.node and x.node.kind == "TensorListGetItem" else None
+    cut = get and get.inputs[0].node
+    if not (cut and cut in outside and cut.kind == "TensorListFromTensor") or cut.guard:
+        return None
+    item, matrix = cut.inputs[1].constant, shapes.get(weights, np.shape(weights.constant))
+    if np.shape(item) != (2,) or len(matrix) != 2 or attrs["transpose_a"] or attrs["transpose_b"]:
+        return None
+    return (cut, get) if item[1] == matrix[0] and matrix[1] <= _MAX_GROWTH * matrix[0] else None
+
+
+def multiply_ahead(builder: Builder, prologue: Sequence[Apply]) -> None:
     """Where a loop multiplies each item of a sequence by the same weights, do all before it."""
-    nodes, block.nodes = block.nodes, []
-    outside = set(nodes)
-    any_shape = builder.value(dtypes.int32, np.array(-1, np.int32))
+    reads = (node for node in prologue if node.kind == "ReadVariableOp")
+    shapes = {node.outputs[0]: np.shape(node.inputs[0].constant.value) for node in reads}
+    block, any_shape = builder.block, builder.value(dtypes.int32, np.array(-1, np.int32))
+    nodes, outside, block.nodes = block.nodes, set(block.nodes), []
     for node in nodes:
         for inner in node.blocks[1].nodes if isinstance(node, Loop) and not node.guard else ():
-            if not (isinstance(inner, Apply) and inner.kind == "MatMul") or inner.guard:
-                continue
-            (x, weights), attrs = inner.inputs, inner.op.attrs
-            get = x.node if x.node and x.node.kind == "TensorListGetItem" else None
-            cut = get and get.inputs[0].node
-            if not (
-                cut and cut in outside and cut.kind == "TensorListFromTensor" and weights.invariant
-            ):
-                continue
-            assert isinstance(get, Apply) and isinstance(cut, Apply)
-            if np.shape(cut.inputs[1].constant) == (2,) and not (cut.guard or attrs["transpose_a"]):
-                product = builder.op("BatchMatMulV2", {"T": x.dtype, "adj_y": attrs["transpose_b"]})
-                with builder.nested(inner.name, block):
-                    [whole] = builder.apply(inner.name, product, [cut.inputs[0], weights], ())
-                    [items] = builder.apply(inner.name, cut.op, [whole, any_shape], ())
+            if (found := _sequence_of(inner, outside, shapes)) and isinstance(inner, Apply):
+                (cut, get), (x, weights) = found, inner.inputs
+                product = builder.op("BatchMatMulV2", {"T": x.dtype})
+                [whole] = builder.apply(inner.name, product, [cut.inputs[0], weights], ())
+                [items] = builder.apply(inner.name, cut.op, [whole, any_shape], ())
                 inner.op, inner.inputs = get.op, [items, get.inputs[1], any_shape]
         block.nodes.append(node)
 

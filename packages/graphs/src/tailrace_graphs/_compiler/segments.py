@@ -18,11 +18,11 @@ from tailrace_base import get_logger
 from tailrace_base.errors import OpError
 from tailrace_formats import dtypes
 from tailrace_graphs._compiler import tracing
+from tailrace_graphs._compiler.chains import takes_layout
 from tailrace_graphs._compiler.ir import Apply, Block, Node, Value
 from tailrace_graphs._compiler.settings import Setting, Step
 from tailrace_graphs._compiler.slicing import rows_in_a_slice
 from tailrace_tensors.extend import (
-    HEADS,
     Cell,
     Effect,
     NotCompilable,
@@ -51,12 +51,7 @@ def _right_factors(block: Block) -> set[int]:
     """The slots of the values that are used only as a filter, or on the right of a product."""
     factors, others = set[int](), set[int]()
     for node in block.walk():
-        is_plain = (
-            isinstance(node, Apply)
-            and node.kind in HEADS
-            and not node.op.attrs.get("transpose_b", node.op.attrs.get("adj_y"))
-            and not node.kind.startswith("Depthwise")
-        )
+        is_plain = takes_layout(node)
         for position, value in enumerate(node.inputs):
             (factors if is_plain and position == 1 else others).add(value.slot)
     return factors - others

@@ -97,7 +97,12 @@ def _shapes(block: Block, given: Mapping[Value, Any], batched: Sequence[Value], 
     """What is known of each value, if the batch has this many rows."""
     partial = extend.Partial
     known = {
-        value: partial((rows, *x.shape[1:])) if value in batched else partial.of(x)
+        value: partial((rows, *x.shape[1:]))
+        if value in batched
+        # The verdict serves every call of these shapes, so it may rest on constants alone.
+        else partial(x.shape)
+        if value.constant is None
+        else partial.of(x)
         for value, x in given.items()
     }
     for node in block.nodes:

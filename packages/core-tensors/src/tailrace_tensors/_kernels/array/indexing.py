@@ -46,6 +46,8 @@ def gather(xp: Namespace, x: Array, indices: Array, axis: int = 0, batch_dims: i
     axis = axis_of(axis, x.ndim)
     if xp is np and not batch_dims and x.size:
         check_range(indices, x.shape[axis])
+        if not x.flags.c_contiguous:  # `take` would copy all of it.
+            return x[(slice(None),) * axis + (indices, ...)]
         return x.take(indices, axis, mode="clip")
     batch = batch_dims + indices.ndim * (batch_dims < 0)
     if not 0 <= batch <= min(axis, indices.ndim) or x.shape[:batch] != indices.shape[:batch]:

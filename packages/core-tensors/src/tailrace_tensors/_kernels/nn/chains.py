@@ -111,6 +111,7 @@ def run_chain(
     count, layer, target = 0, None, None
     try:
         if layer := HEADS[head.name](xp, head, *factors):
+            is_reused &= factors[1].ndim == 2 or head.name == "Conv2D"
             count, layer = 1, native.with_panels(xp, layer, factors[1], is_reused)
             for op, operands in followers:
                 if not (longer := FOLLOWERS[op.name](layer, op, *operands)):

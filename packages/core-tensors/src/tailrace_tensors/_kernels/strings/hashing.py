@@ -9,14 +9,17 @@ from collections.abc import Sequence
 import numpy as np
 
 from tailrace_tensors._kernels.strings.elements import each
-from tailrace_tensors._runtime import Array, Namespace, host_kernel, require
+from tailrace_tensors._runtime import Array, Namespace, host_kernel, native, require
 
 MASK = 2**64 - 1
 MULTIPLIER = 0xC6A4A7935BD1E995
+_MANY = 24  # Strings, from which one call into C is quicker than one for each.
 
 
 def fingerprints(strings: Array) -> Array:
     """FarmHash's Fingerprint64 of each string."""
+    if strings.size >= _MANY and (kernels := native.cpu_kernels()):
+        return kernels.fingerprints(strings)
     import farmhash
 
     return each(farmhash.fingerprint64, strings, np.uint64)
