@@ -6,6 +6,7 @@ INTERNAL = {
     "DType": "np",
     "Graph": """accessed add_branches add_constant add_loop add_op add_placeholder add_variable
         capture captures op_seeds outer scratch traces""",
+    "Layer": "__init__",
     "LinearOperatorIdentity": "multiplier",
     "LinearOperatorZeros": "multiplier",
     "Operation": "__init__ attrs rule",

@@ -72,7 +72,7 @@ def may_use_xla() -> bool:
 
 
 def submit(key: object, job: Callable[[], object]) -> bool:
-    """Offer a job, whose failure is ignored. Gives False if the caller has to do such work itself."""
+    """Offer a job, whose failure is ignored. Gives False if the caller has to do it itself."""
     _Queue.has_compiled = True
     if not (_Queue.is_enabled and threading.main_thread().is_alive()):
         return False

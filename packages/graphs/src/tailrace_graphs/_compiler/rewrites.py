@@ -113,7 +113,7 @@ def name_gates(block: Block) -> None:
 
 
 def _sequence_of(product: Node, outside: set[Node], shapes: Mapping[Value, Any]) -> Any:
-    """If a loop's product is worth making ahead, the nodes that cut its sequence and get an item."""
+    """If a loop's product is worth making ahead, the nodes that cut and index its sequence."""
     if not (isinstance(product, Apply) and product.kind == "MatMul") or product.guard:
         return None
     (x, weights), attrs = product.inputs, product.op.attrs
