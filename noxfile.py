@@ -26,7 +26,7 @@ PYTHONS = ["3.11", "3.12", "3.13"]
 TENSORFLOW = "tensorflow-cpu==2.21.0"
 PYTORCH = "torch==2.13.0"
 MODEL_MAKERS = ["keras==3.16.0", "transformers==4.49.0", "pillow"]
-SPEED_GROUPS = ["models", "startup", "shapes", "corpus", "train", "eager"]
+SPEED_GROUPS = ["models", "startup", "shapes", "corpus", "train", "eager", "data"]
 LARGE_MODELS = Path(os.environ.get("TAILRACE_LARGE_MODELS", steps.ROOT / ".nox/large-models"))
 
 
@@ -166,6 +166,7 @@ def bench(session: nox.Session) -> None:
             command(peer, "tools/benchmarks/peak_memory.py", resnet, "--module", "tensorflow"),
             command("python", "tools/benchmarks/eager_memory.py"),
             command("python", "tools/benchmarks/training_memory.py"),
+            command("python", "tools/benchmarks/autotune.py"),
             command("python", "tools/benchmarks/files.py", peer),
             command("python", "tools/benchmarks/sandbox.py", resnet),
             command("python", "tools/benchmarks/load_time.py"),

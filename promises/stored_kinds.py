@@ -309,7 +309,71 @@ def read_results(tf: Any, folder: Path) -> None:
             same(again["z"].ravel(), [-9, -16])
 
 
+def rows(tf: Any) -> Any:
+    ragged = tf.ragged.constant([[1], [], [2, 3]])
+    return tf.data.Dataset.from_tensor_slices({"word": WORDS, "ragged": ragged})
+
+
+def write_datasets(tf: Any, folder: Path) -> None:
+    rows(tf).save(str(folder / "saved"), "GZIP")
+    with tf.io.TFRecordWriter(str(folder / "words.tfrecord"), "ZLIB") as file:
+        for word in WORDS:
+            file.write(word)
+
+
+def holds_rows(dataset: Any) -> None:
+    found = [(row["word"], row["ragged"].tolist()) for row in dataset.as_numpy_iterator()]
+    assert found == list(zip(WORDS, [[1], [], [2, 3]]))
+
+
+def read_datasets(tf: Any, folder: Path) -> None:
+    holds_rows(tf.data.Dataset.load(str(folder / "saved"), compression="GZIP"))
+    records = tf.data.TFRecordDataset(str(folder / "words.tfrecord"), "ZLIB")
+    assert list(records.as_numpy_iterator()) == WORDS
+
+
+def pipelines(tf: Any, folder: Path) -> dict[str, Any]:
+    """One for each kind of state. Those in `ORDERS` give what it says, and the others 0 to 5."""
+    data, lines = tf.data.Dataset, str(folder / "numbers.txt")
+    six, number = data.range(6), lambda x: tf.strings.to_number(x, tf.int64)
+    turns = six.take(2).repeat()
+    return {
+        "slices": data.from_tensor_slices(np.arange(9)).take(6).cache().repeat(1).unique(),
+        "lines": tf.data.TextLineDataset(lines).map(number, 2).prefetch(2),
+        "csv": tf.data.experimental.CsvDataset(lines, [""]).map(number).ignore_errors(),
+        "batches": six.batch(4).rebatch(3).unbatch().filter(lambda x: x < 9),
+        "windows": six.window(2).interleave(lambda x: x, 1, 1, 1),
+        "groups": six.group_by_window(lambda x: x // 4, lambda _, group: group, 4),
+        "shards": data.range(-2, 12).skip(2).shard(2, 0).enumerate().map(lambda n, x: x - n),
+        "scan": six.take(3).concatenate(six.take(3)).scan(np.int64(0), lambda n, _: (n + 1, n)),
+        "choices": data.choose_from_datasets([six.shard(2, 0), six.shard(2, 1)], turns),
+        "shuffle": six.shuffle(4, seed=3),
+    }
+
+
+ORDERS = {"shuffle": [0, 3, 2, 1, 4, 5]}  # TensorFlow's.
+
+
+def write_iterators(tf: Any, folder: Path) -> None:
+    (folder / "numbers.txt").write_text("0\n1\n2\n3\n4\n5\n")
+    iterators = {name: iter(dataset) for name, dataset in pipelines(tf, folder).items()}
+    for iterator in iterators.values():
+        next(iterator)
+    tf.train.Checkpoint(**iterators).write(str(folder / "position"))
+    holds_rows(rows(tf).cache(str(folder / "rows")))
+
+
+def read_iterators(tf: Any, folder: Path) -> None:
+    iterators = {name: iter(dataset) for name, dataset in pipelines(tf, folder).items()}
+    tf.train.Checkpoint(**iterators).read(str(folder / "position")).assert_consumed()
+    for name, iterator in iterators.items():
+        assert (name, list(map(int, iterator))) == (name, list(ORDERS.get(name, range(6)))[1:])
+    holds_rows(rows(tf).take(0).cache(str(folder / "rows")))
+
+
 KINDS = {
+    "datasets": Kind("data", write_datasets, read_datasets),
+    "iterators": Kind("data", write_iterators, read_iterators),
     "saved_model": Kind("graphs", write_model, read_model),
     "managed_checkpoints": Kind("graphs", write_managed, read_managed),
     "graph_defs": Kind("graphs", write_graphs, read_graphs),

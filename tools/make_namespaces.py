@@ -25,6 +25,8 @@ SOURCES = {
     "autograph": ["tailrace_graphs.autograph"],
     "autograph.experimental": ["tailrace_graphs.autograph"],
     "config": ["tailrace_graphs"],
+    "data": ["tailrace_data"],
+    "data.experimental": ["tailrace_data.experimental"],
     "dtypes": ["tailrace_formats.dtypes"],
     "dtypes.experimental": ["tailrace_formats.dtypes"],
     "errors": ["tailrace_base.errors"],
@@ -40,6 +42,9 @@ SOURCES = {
 OWN = {
     "register_kernel": ("tailrace_tensors.custom_ops", "register_kernel"),
     "experimental.to_jax": ("tailrace_graphs", "to_jax"),
+    "OptionalSpec": ("tailrace_data", "OptionalSpec"),
+    "io.TFRecordOptions": ("tailrace_data", "TFRecordOptions"),
+    "io.TFRecordWriter": ("tailrace_data", "TFRecordWriter"),
     "make_ndarray": ("tailrace_formats", "make_ndarray"),
 }
 

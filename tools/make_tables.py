@@ -18,6 +18,7 @@ PROTOS = """
     core.protobuf.fingerprint core.protobuf.saved_model core.protobuf.tensor_bundle
     core.protobuf.trackable_object_graph core.util.saved_tensor_slice
     python.training.checkpoint_state core.framework.api_def core.framework.kernel_def
+    core.framework.dataset_options core.protobuf.snapshot
 """.split()  # noqa: SIM905
 Field = descriptor_pb2.FieldDescriptorProto
 

@@ -38,11 +38,15 @@ _MAX_ROUTES = 4096
 _LARGE = 2**16  # Elements in an input, from which an op may be better off on XLA.
 _SHORT = 16  # Items in a list, up to which an op that takes it has a route.
 _NUMBERS, _LISTS = frozenset({int, float, bool}), frozenset({list, tuple})
-_PLAIN = _NUMBERS | _LISTS
+_PLAIN, _LANE_TYPES = _NUMBERS | _LISTS, _NUMBERS | {Tensor}
+_ABSENT = object()
 _RESOURCES = Resources()
 _STATES: dict[Hashable, Any] = {}  # Calls with equal attributes share a random sequence.
 _ROUTES: dict[Hashable, Callable[[Sequence[Any]], Any]] = {}
 _RECORDED_ROUTES: dict[Hashable, Callable[[Sequence[Any]], Any]] = {}
+# The commonest calls need no route: those of a tensor and at most one tensor or number, with no
+# attributes. A lane has the kernel, its result's NumPy and own dtype, and the number's NumPy dtype.
+_LANES: dict[Hashable, tuple[Any, ...]] = {}
 # Kernels give NaN and infinities in silence. Entering a ready context beats np.errstate for speed.
 _QUIET = contextvars.Context()
 _QUIET.run(np.seterr, all="ignore")
@@ -57,11 +61,15 @@ def restart_sequences() -> None:
     _STATES.clear()
 
 
+def _forget_routes() -> None:
+    for table in _ROUTES, _RECORDED_ROUTES, _LANES:
+        table.clear()
+
+
 def reset() -> None:
     """Forget the routes, so that TAILRACE_COMPILE is read again, and restart random sequences."""
     _bind.cache_clear()
-    _ROUTES.clear()
-    _RECORDED_ROUTES.clear()
+    _forget_routes()
     restart_sequences()
 
 
@@ -216,6 +224,7 @@ def _op(name: str, settings: Iterable[tuple[str, Any]]) -> Op:
     schema = _schema(name)
     attrs = _all_attrs(schema, settings)
     schema.check(attrs)
+    attrs |= {key: getattr(attrs[key], "callee", attrs[key]) for key in schema.function_attrs}
     if name not in kernels():
         raise errors.UnimplementedError(f"tailrace has no kernel for the op {name}.")
     return Op(kernels()[name], schema, attrs)
@@ -243,6 +252,7 @@ def _shortened(op: Op, call: Callable[[list[Any]], Any]) -> Callable[[list[Any]]
                 return tensor
         return call(values)
 
+    vars(short)["lane"] = function, storage, dtype
     return short
 
 
@@ -340,6 +350,14 @@ def add_node(
     return _announced(context.graph.add_op(op, inputs, attrs, name), inputs, rule).node
 
 
+def run_once(op: str, inputs: Sequence[Tensor], attrs: dict[str, Any]) -> list[Tensor]:
+    """Run an op or add its node, given what `add_node` takes. No route keeps its attributes."""
+    if context.graph is not None:
+        return list(add_node(op, inputs, attrs).outputs)
+    bound = _op(op, attrs.items())
+    return list(map(wrap, bound.run([x._value for x in inputs]), bound.output_dtypes))
+
+
 def _announced(node: Any, inputs: Sequence[Tensor], rule: Any = None) -> Record:
     node.rule = rule or node.rule
     context.record(record := Record(node.type, node.attrs, inputs, node.outputs, node.rule, node))
@@ -393,10 +411,12 @@ def _dispatch(
         call = _bind(name, tuple(attrs.items()))
     if key and all(map(_is_routine, schema.inputs, inputs)):
         if len(_ROUTES) >= _MAX_ROUTES:
-            _ROUTES.clear()
-            _RECORDED_ROUTES.clear()
+            _forget_routes()
         types = [tensor.dtype for tensor in tensors]
         _ROUTES[key] = _flattening(schema, _route(call, inputs, types))
+        is_short = type(inputs[0]) is Tensor and len(inputs) < 3 if inputs else False
+        if is_short and not given and type(inputs[-1]) in _LANE_TYPES and hasattr(call, "lane"):
+            _LANES[key] = *call.lane, types[-1].np
         recorded = _recorded_route(call, name, schema.defaults | attrs, types)
         _RECORDED_ROUTES[key] = _flattening(schema, recorded)
     if context.recorders:
@@ -411,7 +431,32 @@ def named_op(op: str, name: str | None, inputs: Sequence[Any], attrs: dict[str, 
 
 def op_function(name: str) -> Callable[..., Any]:
     """An op as `f(*inputs, **attrs)`, with one argument for each input of its schema."""
-    _schema(name)
+    schema, quiet, new, ndarray = _schema(name), _QUIET.copy, object.__new__, np.ndarray
+    has_lanes = len(schema.inputs) in (1, 2) and len(schema.outputs) == 1 and not schema.stateful
+
+    def by_lane(x: Any, y: Any = _ABSENT, /, **attrs: Any) -> Any:
+        if type(x) is Tensor and not (attrs or context.is_observed):
+            try:
+                if y is _ABSENT:
+                    function, storage, dtype, _ = _LANES[name, x._dtype.name]
+                    is_small = (a := x._value).size < _LARGE
+                    value = quiet().run(function, np, a) if is_small else None
+                else:
+                    kind: Any = y._dtype.name if type(y) is Tensor else type(y)
+                    function, storage, dtype, number = _LANES[name, x._dtype.name, kind]
+                    a, b = x._value, y._value if type(y) is Tensor else np.array(y, number)
+                    value = quiet().run(function, np, a, b) if a.size < _LARGE > b.size else None
+                if value is not None:
+                    is_ready, tensor = (
+                        type(value) is ndarray and value.dtype is storage,
+                        new(Tensor),
+                    )
+                    tensor._value = value if is_ready else quiet().run(np.asarray, value, storage)
+                    tensor._dtype = dtype
+                    return tensor
+            except Exception:  # There is no lane, or the route will give the error.
+                pass
+        return call(x, **attrs) if y is _ABSENT else call(x, y, **attrs)
 
     def call(*inputs: Any, **attrs: Any) -> Any:
         key: Any = (
@@ -444,5 +489,6 @@ def op_function(name: str) -> Callable[..., Any]:
                 pass
         return _dispatch(name, inputs, attrs, key)
 
-    call.__name__ = call.__qualname__ = name
-    return call
+    function: Any = by_lane if has_lanes else call
+    function.__name__ = function.__qualname__ = name
+    return function

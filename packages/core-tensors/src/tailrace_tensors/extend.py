@@ -4,18 +4,21 @@ This is the contract between tailrace's own packages, covered by their version r
 should use the names in `tailrace_tensors` itself.
 """
 
+import importlib
 from typing import TYPE_CHECKING
 
 from tailrace_tensors import _ops as ops
 from tailrace_tensors._context import Context, Record, Recorder, context
+from tailrace_tensors._core.python_calls import as_op_errors
 from tailrace_tensors._core.shapes import dimensions, size_of, static_value
-from tailrace_tensors._dispatch import add_node
+from tailrace_tensors._dispatch import add_node, run_once
 from tailrace_tensors._kernels.io.checkpoints import sharing_checkpoints
 from tailrace_tensors._kernels.nn.chains import COMMUTATIVE, FOLLOWERS, HEADS, run_chain
 from tailrace_tensors._kernels.nn.gates import gate_ops
 from tailrace_tensors._runtime.backend import (
     accelerated,
     compile_mode,
+    hook,
     is_traced,
     jax,
     jnp,
@@ -24,7 +27,7 @@ from tailrace_tensors._runtime.backend import (
 )
 from tailrace_tensors._runtime.background import compile_in_foreground, wait_for_compiler
 from tailrace_tensors._runtime.callbacks import Callback
-from tailrace_tensors._runtime.checks import NotCompilable, check, collecting_checks
+from tailrace_tensors._runtime.checks import NotCompilable, check, collecting_checks, require
 from tailrace_tensors._runtime.native import (
     LEAST_LAYER_ON_NUMPY,
     cpu_kernels,
@@ -35,7 +38,7 @@ from tailrace_tensors._runtime.native import (
     offer_transpose,
 )
 from tailrace_tensors._runtime.ops import Op
-from tailrace_tensors._runtime.registry import Effect, kernels
+from tailrace_tensors._runtime.registry import Effect, host_kernel, kernels, resource
 from tailrace_tensors._runtime.staging import (
     Call,
     Staged,
@@ -58,23 +61,38 @@ from tailrace_tensors._tracking.containers import (
 )
 from tailrace_tensors._tracking.objects import Asset, AutoTrackable, PythonState, TrackableResource
 from tailrace_tensors._values.scopes import scoped
-from tailrace_tensors._values.specs import CompositeTensor, ShapedSpec
+from tailrace_tensors._values.specs import CompositeTensor, NoneTensorSpec, ShapedSpec
 from tailrace_tensors._values.tensors import Operand, SymbolicValue, TensorLike, unwrap, wrap
 from tailrace_tensors._values.variables import cell_of, variable_of
 from tailrace_tensors.nest import _open as open_nest
 
 if TYPE_CHECKING:
+    from tailrace_tensors._kernels.parsing.numbers import parse_numbers
+    from tailrace_tensors._kernels.ragged.variants import Ragged
+    from tailrace_tensors._kernels.random.philox import blocks
+    from tailrace_tensors._kernels.sparse.serializing import Boxed
+    from tailrace_tensors._kernels.state.lists import Optional
     from tailrace_tensors._shapes.inference import infer
     from tailrace_tensors._shapes.partial import Partial
+    from tailrace_tensors.random._seeds import seed_attributes
 else:
+    _ON_FIRST_USE = {
+        "Boxed": "_kernels.sparse.serializing",
+        "Optional": "_kernels.state.lists",
+        "Partial": "_shapes.inference",
+        "Ragged": "_kernels.ragged.variants",
+        "blocks": "_kernels.random.philox",
+        "infer": "_shapes.inference",
+        "parse_numbers": "_kernels.parsing.numbers",
+        "seed_attributes": "random._seeds",
+    }
 
     def __getattr__(name):
-        """Import shape inference on first use: a model that is only run never needs it."""
-        if name not in ("Partial", "infer"):
+        """Import these late: a model that is only run never needs shape inference, for one."""
+        if name not in _ON_FIRST_USE:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        from tailrace_tensors._shapes import inference
-
-        return getattr(inference, name)
+        module = importlib.import_module(f"tailrace_tensors.{_ON_FIRST_USE[name]}")
+        return globals().setdefault(name, getattr(module, name))
 
 
 __all__ = [
@@ -84,6 +102,7 @@ __all__ = [
     "LEAST_LAYER_ON_NUMPY",
     "Asset",
     "AutoTrackable",
+    "Boxed",
     "Call",
     "Callback",
     "Cell",
@@ -93,11 +112,14 @@ __all__ = [
     "DictWrapper",
     "Effect",
     "ListWrapper",
+    "NoneTensorSpec",
     "NotCompilable",
     "Op",
     "Operand",
+    "Optional",
     "Partial",
     "PythonState",
+    "Ragged",
     "Record",
     "Recorder",
     "Records",
@@ -113,7 +135,9 @@ __all__ = [
     "Weights",
     "accelerated",
     "add_node",
+    "as_op_errors",
     "as_trackable",
+    "blocks",
     "cell_of",
     "check",
     "collecting_checks",
@@ -124,6 +148,8 @@ __all__ = [
     "dimensions",
     "flatten",
     "gate_ops",
+    "hook",
+    "host_kernel",
     "infer",
     "is_traced",
     "is_wide_weight",
@@ -139,8 +165,13 @@ __all__ = [
     "offer_transpose",
     "open_nest",
     "ops",
+    "parse_numbers",
+    "require",
+    "resource",
     "run_chain",
+    "run_once",
     "scoped",
+    "seed_attributes",
     "sharing_checkpoints",
     "size_of",
     "static_value",

@@ -87,6 +87,11 @@ class Schema(NamedTuple):
     defaults: dict[str, Any]
     stateful: bool
 
+    @property
+    def function_attrs(self) -> list[str]:
+        """The attributes that name one function or several."""
+        return [name for name, attribute in self.attrs.items() if "func" in attribute.kind]
+
     def node_attrs(self, node_def: Any) -> dict[str, Any]:
         """Every attribute of a `NodeDef` of this op, decoded and checked, with the defaults."""
         attrs, stored = dict(self.defaults), node_def.attr

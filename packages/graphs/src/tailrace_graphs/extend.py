@@ -1,12 +1,17 @@
-"""What sibling packages build on: graphs by their `NodeDef`s, and plans.
+"""What sibling packages build on: graphs by their `NodeDef`s, flat functions, and plans.
 
 This is a contract between tailrace's own packages. Programs should use `tailrace_graphs` itself.
 """
 
+from tailrace_graphs._autograph.conversion import convert
+from tailrace_graphs._building.function_graphs import trace
 from tailrace_graphs._building.functions import needed
+from tailrace_graphs._compiler.callees import Callee, Listing
 from tailrace_graphs._compiler.outline import Part
 from tailrace_graphs._compiler.settings import Profile, planning
 from tailrace_graphs._compiler.source import parse_port
+from tailrace_graphs._loading.structures import decode as decode_structure
+from tailrace_graphs._saving.structures import encode as encode_structure
 from tailrace_graphs._tracing.concrete import plan_for
 from tailrace_graphs._v1.editing import (
     add_node_def,
@@ -24,10 +29,15 @@ from tailrace_graphs._v1.importing import merge_graph_def, restore_saved_model
 from tailrace_graphs._v1.session import plan_of
 
 __all__ = [
+    "Callee",
+    "Listing",
     "Part",
     "Profile",
     "add_node_def",
     "constant_value",
+    "convert",
+    "decode_structure",
+    "encode_structure",
     "extend_graph",
     "forget_inputs_and_attrs",
     "functions_of",
@@ -42,5 +52,6 @@ __all__ = [
     "plan_of",
     "planning",
     "restore_saved_model",
+    "trace",
     "versions_of",
 ]

@@ -4,6 +4,7 @@
 # fmt: off
 from typing import TYPE_CHECKING
 
+from tailrace_data import OptionalSpec
 from tailrace_formats import make_ndarray
 from tailrace_formats.dtypes import (
     DType, as_dtype, bfloat16, bool, complex128, complex64, double, float16, float32, float64, half,
@@ -58,17 +59,17 @@ from tailrace_tensors.strings import as_string
 
 __all__ = [
     "Assert", "DType", "DeviceSpec", "GradientTape", "Graph", "IndexedSlices", "IndexedSlicesSpec",
-    "Module", "NoneTensorSpec", "Operation", "RaggedTensor", "RaggedTensorSpec", "RegisterGradient",
-    "SparseTensor", "SparseTensorSpec", "Tensor", "TensorArray", "TensorArraySpec", "TensorShape",
-    "TensorSpec", "TypeSpec", "UnconnectedGradients", "Variable", "VariableAggregation",
-    "VariableSynchronization", "abs", "acos", "acosh", "add", "add_n", "argmax", "argmin",
-    "argsort", "as_dtype", "as_string", "asin", "asinh", "assert_equal", "assert_greater",
-    "assert_less", "assert_rank", "atan", "atan2", "atanh", "audio", "autodiff", "autograph",
-    "batch_to_space", "bfloat16", "bitcast", "bitwise", "bool", "boolean_mask",
+    "Module", "NoneTensorSpec", "Operation", "OptionalSpec", "RaggedTensor", "RaggedTensorSpec",
+    "RegisterGradient", "SparseTensor", "SparseTensorSpec", "Tensor", "TensorArray",
+    "TensorArraySpec", "TensorShape", "TensorSpec", "TypeSpec", "UnconnectedGradients", "Variable",
+    "VariableAggregation", "VariableSynchronization", "abs", "acos", "acosh", "add", "add_n",
+    "argmax", "argmin", "argsort", "as_dtype", "as_string", "asin", "asinh", "assert_equal",
+    "assert_greater", "assert_less", "assert_rank", "atan", "atan2", "atanh", "audio", "autodiff",
+    "autograph", "batch_to_space", "bfloat16", "bitcast", "bitwise", "bool", "boolean_mask",
     "broadcast_dynamic_shape", "broadcast_static_shape", "broadcast_to", "case", "cast",
     "clip_by_global_norm", "clip_by_norm", "clip_by_value", "compat", "complex", "complex128",
     "complex64", "concat", "cond", "config", "constant", "constant_initializer",
-    "control_dependencies", "convert_to_tensor", "cos", "cosh", "cumsum", "custom_gradient",
+    "control_dependencies", "convert_to_tensor", "cos", "cosh", "cumsum", "custom_gradient", "data",
     "debugging", "device", "divide", "double", "dtypes", "dynamic_partition", "dynamic_stitch",
     "edit_distance", "eig", "eigvals", "einsum", "ensure_shape", "equal", "errors",
     "executing_eagerly", "exp", "expand_dims", "experimental", "extract_volume_patches", "eye",
@@ -109,6 +110,7 @@ if TYPE_CHECKING:
     from tailrace import bitwise
     from tailrace import compat
     from tailrace import config
+    from tailrace import data
     from tailrace import debugging
     from tailrace import dtypes
     from tailrace import errors

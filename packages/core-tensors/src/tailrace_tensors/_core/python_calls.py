@@ -30,7 +30,8 @@ _packed = functools.partial(nest.pack_sequence_as, expand_composites=True)
 
 
 @contextlib.contextmanager
-def _as_op_errors() -> Iterator[None]:
+def as_op_errors() -> Iterator[None]:
+    """A block of a user's Python code, whose errors become those that TensorFlow raises."""
     try:
         yield
     except errors.OpError:
@@ -71,7 +72,7 @@ def _add_call(op: str, function: Callable[..., Any], inputs: list[Any], Tout: An
     given = [getattr(x, "_type_spec", None) or TensorSpec(None, x.dtype) for x in inputs]
 
     def run(tensors: Sequence[Tensor]) -> list[Tensor]:
-        with _as_op_errors():
+        with as_op_errors():
             return _flat(function(_packed(given, tensors)))
 
     types = {"Tin": tuple(x._dtype for x in flat), "Tout": tuple(y.dtype for y in _flat(specs))}
@@ -98,7 +99,7 @@ def py_function(
 
         if context.graph is not None:
             return _add_call("EagerPyFunc", run, inputs, Tout)
-        with _as_op_errors():
+        with as_op_errors():
             results = run(inputs)
         return results if isinstance(Tout, (list, tuple)) else next(iter(results), None)
 

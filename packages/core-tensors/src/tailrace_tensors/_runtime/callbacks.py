@@ -6,6 +6,7 @@ The table is weak: a callback lives as long as the node that holds its token.
 
 from __future__ import annotations
 
+import itertools
 import os
 import weakref
 from collections.abc import Callable, Sequence
@@ -14,17 +15,19 @@ from typing import Any, Self
 from tailrace_base.errors import InvalidArgumentError
 
 _TABLE: weakref.WeakValueDictionary[str, Callback] = weakref.WeakValueDictionary()
+_SERIALS = itertools.count()
 
 
 class Callback(str):
     """A token, which owns a `function` from a list of tensors to another."""
 
     function: Callable[[Sequence[Any]], Sequence[Any]]
+    serial: int  # Unlike the token, it is the same each time that a program runs.
 
     def __new__(cls, function: Callable[[Sequence[Any]], Sequence[Any]]) -> Self:
         text = f"pyfunc_{os.urandom(16).hex()}"
         token = _TABLE[text] = super().__new__(cls, text)
-        token.function = function
+        token.function, token.serial = function, next(_SERIALS)
         return token
 
     @staticmethod

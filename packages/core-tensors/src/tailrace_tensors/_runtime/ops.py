@@ -54,7 +54,7 @@ class Op:
 
     def __init__(self, kernel: Kernel, schema: Schema, attrs: Mapping[str, Any]) -> None:
         self.kernel, self.schema, self.attrs, self.name = kernel, schema, attrs, kernel.op
-        self._function = _with_attrs(kernel.function, {**attrs, "op": kernel.op})
+        self._function = _with_attrs(kernel.function, {**attrs, "op": kernel.op, "attrs": attrs})
         inputs, outputs = _types(schema.inputs, attrs), _types(schema.outputs, attrs)
         self.input_dtypes = [dtype for group in inputs for dtype in group]
         self.output_dtypes = [dtype for group in outputs for dtype in group]
@@ -83,7 +83,9 @@ class Op:
         self._widened = {
             d.np for d in self.input_dtypes if kernel.widen and d.is_floating and d.size < 4
         }
-        self._locks = kernel.effect is Effect.WRITES or kernel.state is not None
+        # A function that an op runs locks the variables that it writes, perhaps on other threads.
+        writes = kernel.effect is Effect.WRITES and not schema.function_attrs
+        self._locks = writes or kernel.state is not None
         # A check's strings only make up its message, which compiled code never builds.
         handled = self.output_dtypes + self.input_dtypes * (kernel.effect is not Effect.CHECKS)
         self.on_host = kernel.runs in ("host", "resource") or any(

@@ -2,8 +2,9 @@
 
 A kernel is `f(xp, *inputs, **attrs)`. It takes one positional argument for each input of the op's
 schema, a list where the input is a list, and returns its outputs likewise: a tuple for several,
-the bare value for one. Its keyword-only parameters name the attributes that it wants, and `op`
-gets the op's name. Results are cast to the schema's dtypes. A kernel never changes an input.
+the bare value for one. Its keyword-only parameters name the attributes that it wants; `op` gets
+the op's name, and `attrs` all of them. Results are cast to the schema's dtypes. A kernel never
+changes an input.
 """
 
 from __future__ import annotations

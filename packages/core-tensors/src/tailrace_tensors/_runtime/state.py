@@ -160,6 +160,12 @@ class Resources:
         """Let `set_seed` restart the random sequences here, as it does those of functions."""
         _FOLLOWERS.add(self)
 
+    def restart(self) -> None:
+        """Start every random sequence here again."""
+        for cell, create in list(self._sequences.values()):
+            with cell.lock:
+                cell.write(create().value)
+
 
 _FOLLOWERS: weakref.WeakSet[Resources] = weakref.WeakSet()
 
@@ -167,6 +173,4 @@ _FOLLOWERS: weakref.WeakSet[Resources] = weakref.WeakSet()
 def restart_nodes() -> None:
     """Start the random sequence of every function's nodes again."""
     for resources in list(_FOLLOWERS):
-        for cell, create in list(resources._sequences.values()):
-            with cell.lock:
-                cell.write(create().value)
+        resources.restart()

@@ -116,6 +116,10 @@ def _any_staged(*args: Any) -> bool:
     return any(map(is_staged, args))
 
 
+def _are_datasets(*args: Any) -> bool:
+    return all(hasattr(type(x), "element_spec") and hasattr(x, "cardinality") for x in args)
+
+
 def _overload(builtin: Any, applies: Callable[..., bool], staged: Callable[..., Any]) -> Any:
     def call(*args: Any, **kwargs: Any) -> Any:
         is_plain = context.graph is None or kwargs.keys() - {"start", "strict"} or not args
@@ -144,5 +148,16 @@ _OVERLOADS: dict[Any, tuple[Callable[..., bool], Callable[..., Any]]] = {
     enumerate: (lambda x, *start: _has_rows(x), lambda x, start=0: _Zipped([x], start)),
     zip: (lambda *xs: all(map(_has_rows, xs)), lambda *xs, strict=False: _Zipped(xs)),
 }
+_ON_DATASETS: dict[Any, tuple[Callable[..., bool], Callable[..., Any]]] = {
+    len: (_are_datasets, lambda x: x.cardinality()),
+    enumerate: (lambda x, *start: _are_datasets(x), lambda x, start=0: x.enumerate(start)),
+    zip: (_are_datasets, lambda *xs, strict=False: xs[0].zip(xs)),
+    map: (lambda f, *xs: bool(xs) and _are_datasets(*xs), lambda f, *xs: xs[0].zip(xs).map(f)),
+    filter: (lambda f, x: _are_datasets(x), lambda f, x: x.filter(f)),
+    any: (_are_datasets, lambda x: x.reduce(False, math.logical_or)),
+    all: (_are_datasets, lambda x: x.reduce(True, math.logical_and)),
+}
 REPLACEMENTS = {builtin: _overload(builtin, *row) for builtin, row in _OVERLOADS.items()}
+for _builtin, _row in _ON_DATASETS.items():
+    REPLACEMENTS[_builtin] = _overload(REPLACEMENTS.get(_builtin, _builtin), *_row)
 REPLACEMENTS[print] = _print

@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, Any
 from tailrace_base.errors import NotFoundError
 from tailrace_formats import dtypes, protos, schemas, shape_from_proto, shape_to_proto
 from tailrace_graphs._building.operations import Operation, SymbolicTensor, functions_in
+from tailrace_graphs._compiler.callees import Callee
 from tailrace_graphs._compiler.plan import Plan
 from tailrace_graphs._compiler.source import CONTROL, Library, parse_port
 from tailrace_tensors import Tensor, Variable, extend
@@ -30,10 +31,10 @@ _NUMBERS = itertools.count(1)
 
 def effect_of(op: str, attrs: Mapping[str, Any]) -> Effect:
     """What a node does besides computing its outputs."""
-    if functions := functions_in(attrs):
-        return max(function.effect for function in functions)
-    if kernel := kernels().get(op):
-        return kernel.effect
+    effects = [function.effect for function in functions_in(attrs)]
+    effects += [kernel.effect] if (kernel := kernels().get(op)) else []
+    if effects:
+        return max(effects)
     return Effect.WRITES if (schema := schemas.find(op)) and schema.stateful else Effect.NONE
 
 
@@ -211,13 +212,23 @@ class Function:
             self.label,
             self.name,
             self.library(),
-            _Resources(function.graph._functions for function in self.reachable()),
+            self._resources(),
             [x._dtype for x in own],
             [(x._dtype, unwrap(x)) for x in self.captured],
             hoists=hoists,
         )
 
     plan = functools.cached_property(make_plan)
+
+    @functools.cached_property
+    def callee(self) -> Callee:
+        """It as the attribute of an op that runs eagerly, which passes the captures itself."""
+        callee = Callee(self.name, self.library(), self._resources())
+        vars(callee)["owner"] = self  # The Python functions that its nodes call must stay alive.
+        return callee
+
+    def _resources(self) -> Resources:
+        return _Resources(function.graph._functions for function in self.reachable())
 
 
 class _Resources(Resources):
@@ -237,7 +248,7 @@ class _Resources(Resources):
 def _with_functions(op: Operation) -> Mapping[str, Any]:
     """An operation's attributes if any is a function. Others need not be decoded."""
     schema = schemas.find(op.type)
-    return op.attrs if schema and any("func" in a.kind for a in schema.attrs.values()) else {}
+    return op.attrs if schema and schema.function_attrs else {}
 
 
 class StoredFunctions(dict[str, Function]):

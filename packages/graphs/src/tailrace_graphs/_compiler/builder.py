@@ -74,6 +74,15 @@ class Builder:
             self._ops[key] = Op(kernels()[name], schema, {**schema.defaults, **attrs})
         return self._ops[key]
 
+    def callee(self, function: schemas.FunctionRef) -> Any:
+        """A function of the library, for a kernel to run. An attribute may also name none."""
+        from tailrace_graphs._compiler.callees import Callee
+
+        if not function.name:
+            return function
+        self.library.size(name := self.library.instance(*function))
+        return Callee(name, self.library, self.resources)
+
     def apply(self, name: str, op: Op, inputs: list[Value], guard: Guard) -> list[Value]:
         """Append a kernel's node."""
         node = Apply(

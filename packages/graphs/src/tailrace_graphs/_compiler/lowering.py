@@ -16,6 +16,7 @@ import numpy as np
 
 from tailrace_base.errors import InvalidArgumentError
 from tailrace_formats import dtypes, schemas
+from tailrace_formats.schemas import FunctionRef
 from tailrace_graphs._compiler.builder import Builder, Edge, join
 from tailrace_graphs._compiler.ir import Block, Branch, Guard, Loop, Missing, Value
 from tailrace_graphs._compiler.source import (
@@ -272,7 +273,8 @@ def _values(builder: Builder, site: _Site) -> list[Value]:
 
 
 def _apply(builder: Builder, site: _Site) -> Edges:
-    op = builder.op(site.op, site.attrs)
+    functions = {k: builder.callee(v) for k, v in site.attrs.items() if type(v) is FunctionRef}
+    op = builder.op(site.op, site.attrs | functions)
     if op.kernel.runs == "resource":
         handle = op.resource(builder.resources, site.name, site.name)
         is_reference = op.output_is_ref[0] and isinstance(handle, Cell)

@@ -4,19 +4,20 @@ from __future__ import annotations
 
 import collections
 import copy
+import functools
 import heapq
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from tailrace_base.errors import InvalidArgumentError, NotFoundError, ResourceExhaustedError
-from tailrace_formats import protos
+from tailrace_formats import protos, schemas
 from tailrace_tensors.extend import Effect, kernels
 
 MAX_NESTING = 64  # Calls, branches and loops within one another.
 MAX_NODES = 2_000_000  # In one plan, with every call written out.
 CONTROL = -1
 ENTERS, EXITS = ("Enter", "RefEnter"), ("Exit", "RefExit")
-# The attributes through which an op runs functions.
+# The attributes through which calls, branches and loops run functions.
 CALLEES = {
     **dict.fromkeys(("PartitionedCall", "StatefulPartitionedCall", "BatchFunction"), ("f",)),
     **dict.fromkeys(("If", "StatelessIf"), ("else_branch", "then_branch")),
@@ -48,10 +49,16 @@ def parse_port(text: str) -> Port:
 
 def callees(node_def: Any, functions: Container[str]) -> list[str]:
     """The functions that a node runs."""
-    if node_def.op not in CALLEES:
-        return [node_def.op] if node_def.op in functions else []
-    attrs = [node_def.attr[name] for name in CALLEES[node_def.op] if name in node_def.attr]
+    if node_def.op not in CALLEES and node_def.op in functions:
+        return [node_def.op]
+    attrs = [node_def.attr[name] for name in _function_attrs(node_def.op) if name in node_def.attr]
     return [function.name for attr in attrs for function in attr.list.func or [attr.func]]
+
+
+@functools.lru_cache(4096)
+def _function_attrs(op: str) -> Iterable[str]:
+    schema = schemas.find(op) if op in kernels() else None
+    return CALLEES.get(op) or (schema.function_attrs if schema else ())
 
 
 def _substitute(attrs: Mapping[str, Any], values: Mapping[str, Any], function: str) -> None:

@@ -21,6 +21,7 @@ from tailrace_tensors import (
     TypeSpec,
     constant,
 )
+from tailrace_tensors.extend import hook
 
 TYPE_SPECS: dict[str, type[TypeSpec]] = {
     "SPARSE_TENSOR_SPEC": SparseTensorSpec,
@@ -29,6 +30,12 @@ TYPE_SPECS: dict[str, type[TypeSpec]] = {
     "TENSOR_ARRAY_SPEC": TensorArraySpec,
     "VARIABLE_SPEC": VariableSpec,
 }
+_OWN_NAMES = frozenset(cls.__name__ for cls in TYPE_SPECS.values())
+
+
+def type_specs(with_data: bool = True) -> dict[str, type[TypeSpec]]:
+    """The classes of spec by their names in a file, with those of `tf.data` if it is installed."""
+    return TYPE_SPECS | ((with_data and hook("data_specs")) or {})
 
 
 class UnknownSpec(TypeSpec):
@@ -66,7 +73,7 @@ def expecting(what: str) -> Iterator[None]:
 @expecting("the type of a composite tensor")
 def decode_type_spec(proto: Any) -> TypeSpec:
     """The spec that a `TypeSpecProto` holds."""
-    for kind, cls in TYPE_SPECS.items():
+    for kind, cls in type_specs(proto.type_spec_class_name not in _OWN_NAMES).items():
         if proto.type_spec_class == getattr(proto, kind):
             return cls._deserialize(decode(proto.type_state))
     return UnknownSpec(proto)

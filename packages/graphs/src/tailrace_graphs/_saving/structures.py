@@ -9,11 +9,10 @@ from typing import Any
 import numpy as np
 
 from tailrace_formats import DType, make_tensor_proto, protos
-from tailrace_graphs._loading.structures import TYPE_SPECS, UnknownSpec
+from tailrace_graphs._loading.structures import UnknownSpec, type_specs
 from tailrace_tensors import Tensor, TensorShape, TensorSpec, TypeSpec
 
 _SCALARS = {bool: "bool_value", int: "int64_value", float: "float64_value", str: "string_value"}
-_KINDS = {cls: kind for kind, cls in TYPE_SPECS.items()}
 
 
 class NotEncodable(TypeError):
@@ -24,10 +23,11 @@ def encode_type_spec(spec: TypeSpec) -> Any:
     """The `TypeSpecProto` of a composite tensor."""
     if isinstance(spec, UnknownSpec):
         return spec.proto
-    if type(spec) not in _KINDS:
+    kinds = {cls: kind for kind, cls in type_specs().items()}
+    if type(spec) not in kinds:
         raise NotEncodable(f"a SavedModel cannot hold a {type(spec).__name__}")
     return protos.TypeSpecProto(
-        type_spec_class=_KINDS[type(spec)],
+        type_spec_class=kinds[type(spec)],
         type_state=encode(spec._serialize()),
         type_spec_class_name=type(spec).__name__,
         num_flat_components=len(spec._component_specs),

@@ -5,6 +5,7 @@
 from typing import TYPE_CHECKING
 
 from tailrace._names import fallback
+from tailrace_data.experimental import Optional
 from tailrace_filesystems import register_filesystem_plugin
 from tailrace_formats.dtypes import (
     float4_e2m1fn, float8_e4m3b11fnuz, float8_e4m3fn, float8_e4m3fnuz, float8_e5m2, float8_e5m2fnuz,
@@ -14,9 +15,9 @@ from tailrace_graphs import to_jax
 from tailrace_tensors.experimental import DynamicRaggedShape, RowPartition
 
 __all__ = [
-    "DynamicRaggedShape", "RowPartition", "dlpack", "float4_e2m1fn", "float8_e4m3b11fnuz",
-    "float8_e4m3fn", "float8_e4m3fnuz", "float8_e5m2", "float8_e5m2fnuz", "int2", "int4", "numpy",
-    "register_filesystem_plugin", "to_jax", "uint2", "uint4",
+    "DynamicRaggedShape", "Optional", "RowPartition", "dlpack", "float4_e2m1fn",
+    "float8_e4m3b11fnuz", "float8_e4m3fn", "float8_e4m3fnuz", "float8_e5m2", "float8_e5m2fnuz",
+    "int2", "int4", "numpy", "register_filesystem_plugin", "to_jax", "uint2", "uint4",
 ]
 
 if TYPE_CHECKING:

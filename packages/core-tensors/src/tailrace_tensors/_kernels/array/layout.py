@@ -51,6 +51,8 @@ def concat_offset(xp: Namespace, concat_dim: Array, shapes: list[Array]) -> list
 
 @kernel("Pack")
 def pack(xp: Namespace, values: list[Array], *, axis: int) -> Array:
+    if xp is np and not hasattr(values[0], "ndim"):  # A scalar variant is a bare value.
+        return np.fromiter(values, object, len(values))
     axis = axis_of(axis, values[0].ndim + 1)
     if xp is np and not axis and not values[0].dtype.hasobject:
         return np.array(values)  # Shapes are packed all the time, and `stack` takes 5 times longer.

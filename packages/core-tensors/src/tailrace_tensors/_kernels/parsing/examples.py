@@ -72,10 +72,10 @@ def _sparse_outputs(tensors: Sequence[Sequence[Array]], batched: bool) -> Output
 def _features(serialized: Array, names: Array, wanted: Wanted, defaults: list[Array]) -> Outputs:
     """Sparse indices, values and shapes; dense values; ragged values and splits."""
     wanted.require_counts(defaults)
-    maps, batched = wire.feature_maps(_records(serialized, names)), serialized.ndim == 1
+    features, batched = wire.features_by_key(_records(serialized, names)), serialized.ndim == 1
 
     def read(key: bytes, dtype: DType) -> Column:
-        return wire.column_of(key, dtype, [features.get(key, b"") for features in maps])
+        return wire.column_of(key, dtype, features(key))
 
     sparse = map(read, wanted.sparse_keys, wanted.sparse_types)
     columns = map(read, wanted.dense_keys, wanted.dense_types)

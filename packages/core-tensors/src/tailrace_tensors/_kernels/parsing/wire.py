@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import functools
 import itertools
+import os
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
@@ -25,7 +26,10 @@ FeatureMap = dict[bytes, bytes]
 _Parsed = TypeVar("_Parsed")
 _KINDS = {"string": "bytes_list", "float32": "float_list", "int64": "int64_list"}
 _NOT_LAST_IN_VARINT = bytes(range(128, 256))
-_SHORT = 130  # Below this size, both of a feature's length prefixes are single bytes.
+_NO_HEADER = b"\0"
+_MOST_TO_JOIN = 2**13  # Bytes in the mean record. Copying larger ones costs more than it saves.
+_MARK = os.urandom(8)  # The key and the value of an entry that is put after each record.
+_MARK_RECORD = b"\n\x16\n\x14\n\x08" + _MARK + b"\x12\x08" + _MARK
 
 
 def parse_each(
@@ -44,7 +48,7 @@ def parse_each(
 
 
 @functools.cache
-def _map_reader(number: int) -> Callable[[bytes], FeatureMap]:
+def _map_parser(number: int) -> Any:
     file: Any = descriptor_pb2.FileDescriptorProto(name="maps", syntax="proto3")
     entries = file.message_type.add(name="Entries")
     for index, name in enumerate(["keys", "values"], 1):
@@ -53,7 +57,11 @@ def _map_reader(number: int) -> Callable[[bytes], FeatureMap]:
         file.message_type.add(name=name).field.add(name="inner", number=index, type_name=inner)
     pool = descriptor_pool.DescriptorPool()
     pool.Add(file)
-    parse: Any = message_factory.GetMessageClass(pool.FindMessageTypeByName("Record")).FromString
+    return message_factory.GetMessageClass(pool.FindMessageTypeByName("Record")).FromString
+
+
+def _map_reader(number: int) -> Callable[[bytes], FeatureMap]:
+    parse = _map_parser(number)
 
     def read(record: bytes) -> FeatureMap:
         entries = parse(record).inner.inner
@@ -62,9 +70,27 @@ def _map_reader(number: int) -> Callable[[bytes], FeatureMap]:
     return read
 
 
-def feature_maps(records: Sequence[bytes]) -> list[FeatureMap]:
-    """The serialized features of each Example, or the context of each SequenceExample."""
-    return parse_each(_map_reader(1), records, "Example")
+def _aligned_features(records: Sequence[bytes]) -> dict[bytes, list[bytes]] | None:
+    """By one parse of all the records, if they have the same keys in the same order."""
+    try:
+        entries = _map_parser(1)(_MARK_RECORD.join([*records, b""])).inner.inner
+    except DecodeError:
+        return None
+    keys, values, count = entries.keys[:], entries.values[:], len(records)
+    width = max(len(keys) // count, 1)
+    is_marked = keys[width - 1 : width] * count == values[width - 1 :: width] == [_MARK] * count
+    if not (is_marked and len(values) == len(keys) and keys == keys[:width] * count):
+        return None
+    return {key: values[place::width] for place, key in enumerate(keys[: width - 1])}
+
+
+def features_by_key(records: Sequence[bytes]) -> Callable[[bytes], list[bytes]]:
+    """What gives one serialized feature of each Example, or of each SequenceExample's context."""
+    is_small = 4 < len(records) > sum(map(len, records)) / _MOST_TO_JOIN
+    if is_small and (columns := _aligned_features(records)) is not None:
+        return lambda key: columns.get(key) or [b""] * len(records)
+    maps = parse_each(_map_reader(1), records, "Example")
+    return lambda key: [features.get(key, b"") for features in maps]
 
 
 def feature_list_maps(records: Sequence[bytes]) -> list[FeatureMap]:
@@ -77,31 +103,42 @@ def steps_of(feature_lists: Sequence[bytes]) -> list[list[bytes]]:
     return [x.value[:] for x in parse_each(protos.BytesList.FromString, feature_lists, "list")]
 
 
-@functools.cache
-def _headers(kind: str) -> list[bytes]:
-    """By size, how a feature starts if it is one string or one packed run of numbers."""
+def varint(number: int) -> bytes:
+    """A number in seven bits a byte."""
+    return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + varint(number >> 7)
+
+
+@functools.lru_cache(4096)
+def _header(kind: str, size: int) -> bytes:
+    """How a feature of this size starts if it is one string, or one packed run of numbers."""
     tag = list(_KINDS.values()).index(kind) + 1 << 3 | 2
-    impossible = [b"longer than the feature"] * 4
-    return [b"", *impossible, *(bytes([tag, n - 2, 10, n - 4]) for n in range(5, _SHORT))]
+    for length in range(4, min(size, 13)):
+        run = b"\n" + varint(size - length)
+        if len(header := bytes([tag]) + varint(len(run) + size - length) + run) == length:
+            return header if kind != "float_list" or (size - length) % 4 == 0 else _NO_HEADER
+    return _NO_HEADER if size else b""
 
 
 def _joined_column(key: bytes, dtype: DType, features: list[bytes]) -> Column | None:
-    """The column in one parse, if every feature has the usual layout or is missing."""
+    """The column with at most one parse, if every feature has the usual layout or is missing."""
     kind, sizes = _KINDS[dtype.name], list(map(len, features))
-    headers = map(_headers(kind).__getitem__, sizes)
-    if max(sizes) >= _SHORT or not all(map(bytes.startswith, features, headers)):
+    by_size = {size: _header(kind, size) for size in set(sizes)}
+    headers = list(map(by_size.__getitem__, sizes))
+    if _NO_HEADER in by_size.values() or not all(map(bytes.startswith, features, headers)):
         return None
+    missing = [row for row, size in enumerate(sizes) if not size] if 0 in by_size else []
+    runs = map(bytes.removeprefix, features, headers)
+    if kind == "float_list":
+        lengths = list(map({n: (n - len(x)) // 4 for n, x in by_size.items()}.__getitem__, sizes))
+        return Column(key, np.frombuffer(b"".join(runs), "<f4"), lengths, missing)
     try:
         values = getattr(protos.Feature.FromString(b"".join(features)), kind).value[:]
     except DecodeError:
         return None
-    missing = [row for row, size in enumerate(sizes) if not size] if 0 in sizes else []
     if len(values) + len(missing) == len(sizes):
         lengths = [size and 1 for size in sizes] if missing else [1] * len(sizes)
-    elif kind == "float_list":
-        lengths = [size and size // 4 - 1 for size in sizes]
     else:
-        lengths = [len(x[4:].translate(None, _NOT_LAST_IN_VARINT)) for x in features]
+        lengths = [len(run.translate(None, _NOT_LAST_IN_VARINT)) for run in runs]
     return Column(key, np.fromiter(values, dtype.np, len(values)), lengths, missing)
 
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from tailrace_formats import DType, dtypes, make_tensor_proto
 from tailrace_tensors._kernels.parsing.binary import parse_tensor
+from tailrace_tensors._kernels.parsing.wire import varint
 from tailrace_tensors._kernels.sparse.indices import (
     Sparse,
     check_bounds,
@@ -27,16 +28,12 @@ class Boxed:
     dtype: DType
 
 
-def _varint(number: int) -> bytes:
-    return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + _varint(number >> 7)
-
-
 def _pack(array: Array, dtype: DType, out_type: DType) -> bytes | Boxed:
     if out_type is dtypes.variant:
         return Boxed(array, dtype)
     proto = make_tensor_proto(array, dtype)
     if strings := proto.string_val[:]:  # Here even strings are raw content: lengths, then bytes.
-        proto.tensor_content = b"".join([*map(_varint, map(len, strings)), *strings])
+        proto.tensor_content = b"".join([*map(varint, map(len, strings)), *strings])
         proto.ClearField("string_val")
     return proto.SerializeToString()
 

@@ -138,6 +138,7 @@ def optional(components: list[Partial], *, Toutput_types: Sequence[DType]) -> An
     return Partial((), None, tuple((x.shape, dtype) for x, dtype in zip(components, Toutput_types)))
 
 
+@rule("DatasetToSingleElement GetElementAtIndex IteratorGetNext IteratorGetNextSync ReduceDataset")
 @rule("OptionalGetValue XlaCallModule")
 def declared(*, attrs: Mapping[str, Any]) -> Any:
     return [Partial(shape) for shape in attrs.get("output_shapes") or attrs["Sout"]]

@@ -1,0 +1,1 @@
+"""What runs a pipeline: chunks of elements, the cursors that pull them, and tuned threads."""

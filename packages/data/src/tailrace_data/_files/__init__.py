@@ -1,0 +1,1 @@
+"""Files of records as bytes: compression, TFRecords, CSV, and datasets that are saved whole."""

@@ -1,0 +1,137 @@
+"""TFRecord files: each record is its length, that length's checksum, its bytes and theirs."""
+
+from __future__ import annotations
+
+import functools
+import os
+import struct
+import zlib
+from typing import Any, Self
+
+import numpy as np
+from google_crc32c import value as crc32c
+
+from tailrace_base.errors import FailedPreconditionError
+from tailrace_data._files.compression import WINDOW_BITS, Snappy
+from tailrace_filesystems import Path, gfile
+
+_HEADER, _FOOTER = 12, 4
+_ZLIB_SETTINGS = {
+    "compression_level": "level",
+    "compression_method": "method",
+    "mem_level": "memLevel",
+    "compression_strategy": "strategy",
+}
+
+
+def _masked(crc: Any) -> Any:
+    return ((crc >> 15 | crc << 17) + 0xA282EAD8) & 0xFFFFFFFF
+
+
+@functools.lru_cache(4096)
+def _length(header: bytes) -> int:
+    """The size that a header gives, or -1 if it is corrupt."""
+    size, crc = struct.unpack("<QI", header)
+    return size if _masked(crc32c(header[:8])) == crc else -1
+
+
+def split_records(data: bytes) -> tuple[list[bytes], int, bool]:
+    """The sound records at the start, where they end, and whether a corrupt one comes next."""
+    records, footers, position, end, size = [], [], 0, len(data), 0
+    while (start := position + _HEADER) <= end:
+        size = _length(data[position:start])
+        if size < 0 or (stop := start + size) + _FOOTER > end:
+            break
+        position = stop + _FOOTER
+        records.append(data[start:stop])
+        footers.append(data[stop:position])
+    found = _masked(np.fromiter(map(crc32c, records), np.int64, len(records)))
+    for first in np.flatnonzero(found != np.frombuffer(b"".join(footers), "<u4"))[:1].tolist():
+        return records[:first], sum(map(len, records[:first])) + (_HEADER + _FOOTER) * first, True
+    return records, position, size < 0
+
+
+class TFRecordOptions:
+    """How a `TFRecordWriter` compresses. The settings after the first are zlib's."""
+
+    def __init__(
+        self,
+        compression_type: Any = None,
+        flush_mode: int | None = None,
+        input_buffer_size: int | None = None,
+        output_buffer_size: int | None = None,
+        window_bits: int | None = None,
+        compression_level: int | None = None,
+        compression_method: int | None = None,
+        mem_level: int | None = None,
+        compression_strategy: int | None = None,
+    ) -> None:
+        self.get_compression_type_string(compression_type)
+        self.compression_type, self.flush_mode = compression_type, flush_mode
+        self.input_buffer_size, self.output_buffer_size = input_buffer_size, output_buffer_size
+        self.window_bits, self.compression_level = window_bits, compression_level
+        self.compression_method, self.mem_level = compression_method, mem_level
+        self.compression_strategy = compression_strategy
+
+    @classmethod
+    def get_compression_type_string(cls, options: Any) -> str:
+        """The compression's name, from options, a name, None, or TensorFlow 1's number for it."""
+        kind: Any = getattr(options, "compression_type", options) or ""
+        kind = {1: "ZLIB", 2: "GZIP"}.get(kind, kind)
+        if kind not in ("", *WINDOW_BITS):
+            raise ValueError(f"The compression must be 'GZIP', 'ZLIB' or '', but is {kind!r}.")
+        return kind
+
+
+class TFRecordWriter:
+    """Writes records to a file on any filesystem. `options` may be just the compression's name."""
+
+    def __init__(self, path: Path, options: Any = None) -> None:
+        self._stream: Any = Snappy() if options is Snappy else None
+        if not self._stream and (kind := TFRecordOptions.get_compression_type_string(options)):
+            given = {new: getattr(options, old, None) for old, new in _ZLIB_SETTINGS.items()}
+            settings: Any = {name: value for name, value in given.items() if value is not None}
+            bits = getattr(options, "window_bits", None) or WINDOW_BITS[kind]
+            self._stream = zlib.compressobj(wbits=bits, **settings)
+        self._name, self._file = os.fsdecode(path), gfile.GFile(path, "wb")
+        self._file.write(b"")
+        self._is_closed = False
+
+    def _require_open(self) -> None:
+        if self._is_closed:
+            raise FailedPreconditionError(f"The writer of {self._name} is closed.")
+
+    def write(self, record: bytes | str) -> None:
+        """Add one record."""
+        self._require_open()
+        if not isinstance(record, (bytes, bytearray, str)):
+            raise TypeError(f"A record must be bytes, but is a {type(record).__name__}.")
+        data = record.encode() if isinstance(record, str) else bytes(record)
+        size = struct.pack("<Q", len(data))
+        checks = [struct.pack("<I", _masked(crc32c(part))) for part in (size, data)]
+        framed = b"".join([size, checks[0], data, checks[1]])
+        self._file.write(self._stream.compress(framed) if self._stream else framed)
+
+    def flush(self) -> None:
+        """Let readers see the records so far."""
+        self._require_open()
+        self._file.write(self._stream.flush(zlib.Z_SYNC_FLUSH) if self._stream else b"")
+        self._file.flush()
+
+    def close(self) -> None:
+        """Finish the file."""
+        if not self._is_closed:
+            self._is_closed = True
+            self._file.write(self._stream.flush() if self._stream else b"")
+            self._file.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def __del__(self) -> None:
+        """A compressed file that a program never closes still gets its end."""
+        if not vars(self).get("_is_closed", True):
+            self.close()
