@@ -11,12 +11,14 @@ import numpy as np
 
 from tailrace_formats import dtypes
 from tailrace_tensors import _ops as ops
+from tailrace_tensors._context import context
 from tailrace_tensors._core.shapes import inner_shape, joined, outer_shape, size_of
 from tailrace_tensors._overloads import overloadable
-from tailrace_tensors._values.tensors import Tensor, TensorLike, convert_to_tensor
+from tailrace_tensors._values.tensors import Tensor, TensorLike, convert_to_tensor, wrap
 
 Slice = tuple[Tensor, Tensor, Tensor, dict[str, int]]
 _MASKS = ("begin_mask", "end_mask", "ellipsis_mask", "new_axis_mask", "shrink_axis_mask")
+_BOUNDS = frozenset({int, type(None)})
 _MAX_KEPT = 4096
 _KEPT: dict[Any, Slice] = {}
 
@@ -68,8 +70,23 @@ def _key(item: Any) -> Any:
     return item if type(item) is int else (item, type(item))
 
 
+def _is_plain(item: Any) -> bool:
+    """Whether an index has only Python's integers, slices of them, and None."""
+    if type(item) is slice:
+        return {type(item.start), type(item.stop), type(item.step)} <= _BOUNDS
+    if type(item) is tuple:
+        return tuple not in map(type, item) and all(map(_is_plain, item))
+    return type(item) in _BOUNDS
+
+
 def getitem(self: Any, index: Any) -> Tensor:
     """A slice, or the elements where a boolean index is true."""
+    if type(self) is Tensor and not context.is_observed and _is_plain(index):
+        try:  # Such an index means to NumPy what it does to the op, which gives any error.
+            if type(x := self._value) is np.ndarray and not x.dtype.hasobject:
+                return wrap(x[(*index, ...) if type(index) is tuple else (index, ...)], self._dtype)
+        except (IndexError, ValueError):
+            pass
     try:
         begin, end, strides, masks = _KEPT[_key(index)]
     except (KeyError, TypeError) as miss:

@@ -179,7 +179,8 @@ class Tensor(Operand):
     @property
     def ndim(self) -> int:
         """The number of axes."""
-        return len(self._sizes())
+        value = self._value
+        return value.ndim if type(value) is np.ndarray else len(self._sizes())
 
     def set_shape(self, shape: Any) -> None:
         """Raise ValueError unless this tensor fits a partly known shape."""

@@ -77,6 +77,8 @@ def sparse_softmax_cross_entropy_with_logits(
             f"The labels must have the shape of the logits, {logits.shape}, without its last "
             f"axis, but have {labels.shape}."
         )
+    if logits.ndim == 2 and logits.dtype.size > 2:
+        return ops.SparseSoftmaxCrossEntropyWithLogits(logits, labels).loss
     loss = ops.SparseSoftmaxCrossEntropyWithLogits(_rows(logits), ops.Reshape(labels, [-1])).loss
     return as_type(ops.Reshape(loss, ops.Shape(labels)), logits.dtype)
 

@@ -79,7 +79,7 @@ def zeros(xp: Namespace, shape: Sequence[int], dtype: np.dtype[Any]) -> Array:
 
 def filled(xp: Namespace, shape: Sequence[int], value: Array) -> Array:
     """An array of one scalar. In NumPy a large one takes no memory, and a small one less time."""
-    if xp is np and math.prod(shape) <= 1024:
+    if xp is np and math.prod(shape) <= 2**15:
         (array := np.empty(shape, value.dtype))[...] = value
         return array
     return xp.broadcast_to(value, shape)

@@ -15,7 +15,9 @@ _ONES = np.ones(1024, np.float32)
 
 
 def _axes(x: Array, indices: Array) -> tuple[int, ...]:
-    return _distinct(x.ndim, *indices.ravel().tolist())
+    if indices.ndim:
+        return _distinct(x.ndim, *indices.ravel().tolist())
+    return _distinct(x.ndim, indices.item())
 
 
 @functools.lru_cache(1024)
@@ -41,10 +43,12 @@ def _bounds(x: Array) -> tuple[Any, Any]:
 
 def _total(xp: Namespace, x: Array, axis: tuple[int, ...], keepdims: bool) -> Array:
     """The sum. NumPy starts a loop for each row, which takes longer than a short one's product."""
-    if xp is np and axis == (x.ndim - 1,) and x.shape[-1] <= len(_ONES) and x.dtype is _ONES.dtype:
-        sums = x @ _ONES[: x.shape[-1]]
+    if xp is not np:
+        return x.sum(axis, x.dtype, keepdims=keepdims)
+    if axis == (x.ndim - 1,) and (size := x.shape[-1]) <= len(_ONES) and x.dtype is _ONES.dtype:
+        sums = x.dot(_ONES[:size]) if x.ndim < 3 else x @ _ONES[:size]
         return sums[..., None] if keepdims else sums
-    return x.sum(axis, x.dtype, keepdims=keepdims)
+    return xp.add.reduce(x, axis, x.dtype, None, keepdims)
 
 
 def _mean(xp: Namespace, x: Array, axis: tuple[int, ...], keepdims: bool) -> Array:

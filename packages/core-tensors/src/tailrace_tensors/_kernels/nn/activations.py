@@ -97,7 +97,12 @@ def sparse_cross_entropy(xp: Namespace, logits: Array, labels: Array) -> tuple[A
     require(classes, "there must be at least one class.")
     valid = (labels >= 0) & (labels < classes)
     check(valid, lambda: f"the label {labels[~valid][0]} is not in [0, {classes}).")
-    logs, chosen = log_softmax(xp, logits), labels[:, None] == xp.arange(classes)
+    logs = log_softmax(xp, logits)
+    if xp is np:
+        slopes, places = np.exp(logs), (np.arange(batch), labels)
+        slopes[places] -= 1
+        return -logs[places], slopes
+    chosen = labels[:, None] == xp.arange(classes)
     return -xp.where(chosen, logs, 0).sum(1), xp.exp(logs) - chosen
 
 
