@@ -132,7 +132,10 @@ def test_every_kernel_has_a_case():
     shared = {kernels()[op].function for op in cased}
     twins = {op for op, k in kernels().items() if k.function in shared and takes_references(op)}
     excused = " ".join(TESTED_ELSEWHERE.values()).split()
-    missing = kernels().keys() - cased - twins - set(excused)
+    own = {
+        op for op, k in kernels().items() if not k.function.__module__.startswith("tailrace_data")
+    }
+    missing = own - cased - twins - set(excused)
     assert missing == set(), "Add a case, and run tools/record_shapes.py."
     assert all((RECORDED.parents[2] / path).exists() for path in TESTED_ELSEWHERE)
 

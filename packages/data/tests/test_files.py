@@ -151,3 +151,18 @@ def test_depth_is_limited_but_not_a_chain_of_concatenations():
     assert list(iterator) == list(range(1, 400))
     with pytest.raises(tf.errors.ResourceExhaustedError, match="limit of 100"):
         dataset.skip(0)
+
+
+def test_a_model_with_a_pipeline_runs_in_a_sandbox(tmp_path):
+    from tailrace_sandbox import Sandbox, protections
+
+    if not all(layer.in_force for layer in protections()[:4]):
+        pytest.skip("The sandbox needs Landlock and seccomp.")
+
+    def squares(n):
+        return Dataset.range(n).map(tf.square, 2).reduce(np.int64(0), tf.add)
+
+    function = tf.function(squares, input_signature=[tf.TensorSpec([], tf.int64)])
+    tf.saved_model.save(tf.Module(), tmp_path, function)
+    with Sandbox(tmp_path) as sandbox:
+        assert sandbox.run({"n": 4})["output_0"] == 14

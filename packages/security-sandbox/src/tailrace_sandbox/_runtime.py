@@ -14,6 +14,7 @@ from tailrace_base.errors import FailedPreconditionError
 
 _OWN = "sandbox base filesystems formats tensors gradients graphs"
 _PACKAGES = [*(f"tailrace_{name}" for name in _OWN.split()), "numpy", "jax"]
+_OPTIONAL = ["tailrace_cpu", "tailrace_data"]
 _SYSTEM = [
     *("/lib", "/lib64", "/usr/lib", "/usr/lib64", "/etc/ld.so.cache"),
     *("/dev/urandom", "/proc/cpuinfo", "/sys/devices/system/cpu"),
@@ -36,8 +37,8 @@ def _package_folders() -> list[str]:
                 f"A sandbox needs {name}. Install the extra 'run' of tailrace-security-sandbox."
             )
         folders.append(os.path.dirname(os.path.dirname(spec.origin)))
-    if (spec := importlib.util.find_spec("tailrace_cpu")) and spec.origin:  # It is optional.
-        folders.append(os.path.dirname(os.path.dirname(spec.origin)))
+    for spec in map(importlib.util.find_spec, _OPTIONAL):
+        folders += [os.path.dirname(os.path.dirname(spec.origin))] if spec and spec.origin else []
     return list(dict.fromkeys(folders))
 
 

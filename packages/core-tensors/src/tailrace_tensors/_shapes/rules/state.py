@@ -138,7 +138,23 @@ def optional(components: list[Partial], *, Toutput_types: Sequence[DType]) -> An
     return Partial((), None, tuple((x.shape, dtype) for x, dtype in zip(components, Toutput_types)))
 
 
-@rule("DatasetToSingleElement GetElementAtIndex IteratorGetNext IteratorGetNextSync ReduceDataset")
+_READERS = (
+    "DatasetToSingleElement GetElementAtIndex IteratorGetNext IteratorGetNextSync ReduceDataset"
+)
+_OF_DATASETS = dict.fromkeys(
+    filter(re.compile("Dataset|Iterator|^Dummy").search, schemas.op_names()), "-> []"
+)
+_OF_DATASETS |= {"AnonymousIteratorV2": "-> [], []", "SerializeIterator": "-> [_]"}
+rules(
+    {
+        op: text
+        for op, text in _OF_DATASETS.items()
+        if not (op in _READERS.split() or "MultiDevice" in op)
+    }
+)
+
+
+@rule(_READERS)
 @rule("OptionalGetValue XlaCallModule")
 def declared(*, attrs: Mapping[str, Any]) -> Any:
     return [Partial(shape) for shape in attrs.get("output_shapes") or attrs["Sout"]]
