@@ -26,6 +26,7 @@ PYTHONS = ["3.11", "3.12", "3.13"]
 TENSORFLOW = "tensorflow-cpu==2.21.0"
 PYTORCH = "torch==2.13.0"
 MODEL_MAKERS = ["keras==3.16.0", "transformers==4.49.0", "pillow"]
+SERVING_CLIENT = "tensorflow-serving-api==2.21.0"
 SPEED_GROUPS = ["models", "startup", "shapes", "corpus", "train", "eager", "data"]
 LARGE_MODELS = Path(os.environ.get("TAILRACE_LARGE_MODELS", steps.ROOT / ".nox/large-models"))
 
@@ -110,6 +111,7 @@ def gradients(session: nox.Session) -> None:
 def oracle(session: nox.Session) -> None:
     """Compare with TensorFlow itself, on fresh random inputs."""
     session.install(TENSORFLOW, *steps.INSTALL)
+    session.install("--no-deps", SERVING_CLIENT)  # It would bring a second TensorFlow.
     seed = os.environ.get("TAILRACE_TEST_SEED") or str(secrets.randbelow(2**31))
     session.log(f"To repeat this run, set TAILRACE_TEST_SEED={seed}")
     suites = sorted(map(str, steps.ROOT.glob("packages/*/tests/oracle")))
@@ -145,7 +147,10 @@ def bench(session: nox.Session) -> None:
     session.install(*steps.INSTALL)
     # With their dependencies, tf-keras would bring a second TensorFlow, and OpenVINO its telemetry.
     peer = os.environ.get("TAILRACE_PEER_PYTHON") or peer_python(
-        session, "tensorflow", [TENSORFLOW, *MODEL_MAKERS], ["--no-deps", "tf-keras==2.21.0"]
+        session,
+        "tensorflow",
+        [TENSORFLOW, "aiohttp", *MODEL_MAKERS],
+        ["--no-deps", "tf-keras==2.21.0"],
     )
     openvino = peer_python(
         session, "openvino", ["ml_dtypes", "packaging"], ["--no-deps", "openvino"]
@@ -169,6 +174,7 @@ def bench(session: nox.Session) -> None:
             command("python", "tools/benchmarks/autotune.py"),
             command("python", "tools/benchmarks/files.py", peer),
             command("python", "tools/benchmarks/sandbox.py", resnet),
+            command("python", "tools/benchmarks/serving.py", LARGE_MODELS / "mlp/model", peer),
             command("python", "tools/benchmarks/load_time.py"),
             command(peer, "tools/benchmarks/load_time.py", "--module", "tensorflow"),
         ],

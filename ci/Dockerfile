@@ -16,6 +16,7 @@ RUN export DEBIAN_FRONTEND=noninteractive \
     && apt-get install --yes --no-install-recommends "lib$(py3versions --default)" \
     && apt-get clean \
     && rm -rf /var/lib/apt/lists/*
+CMD ["python"]
 
 FROM system AS build
 # hadolint ignore=DL3008
@@ -34,8 +35,11 @@ ARG PACKAGES=tailrace
 # PACKAGES is split into words, but its brackets are no patterns.
 # hadolint ignore=SC2086
 RUN set -f \
-    && if [ "$VARIANT" != cpu ]; then accelerator="core-tensors[$VARIANT]"; fi \
-    && python3 ci/workspace.py $PACKAGES $accelerator > requirements.txt \
+    && case "$VARIANT" in \
+        cuda | tpu) more="core-tensors[$VARIANT]" ;; \
+        serving) more="tailrace[serving,s3,gcs]" ;; \
+    esac \
+    && python3 ci/workspace.py $PACKAGES $more > requirements.txt \
     && /opt/tailrace/bin/pip install --no-cache-dir --requirement requirements.txt
 
 FROM system AS for-cpu
@@ -46,6 +50,13 @@ ENV NVIDIA_VISIBLE_DEVICES=all NVIDIA_DRIVER_CAPABILITIES=compute,utility
 
 FROM system AS for-tpu
 
+FROM system AS for-serving
+# The variables, ports and arguments of TF Serving's image.
+ENV MODEL_NAME=model MODEL_BASE_PATH=/models
+EXPOSE 8500 8501
+ENTRYPOINT ["/bin/sh", "-c", "exec tailrace serve --host=0.0.0.0 --port=8500 --rest_api_port=8501 --model_name=\"$MODEL_NAME\" --model_base_path=\"$MODEL_BASE_PATH/$MODEL_NAME\" \"$@\"", "serve"]
+CMD []
+
 # hadolint ignore=DL3006
 FROM for-${VARIANT}
 RUN useradd --create-home --uid 10001 --user-group tailrace
@@ -55,4 +66,3 @@ ENV PATH=/opt/tailrace/bin:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sb
 LABEL org.opencontainers.image.title=tailrace org.opencontainers.image.licenses=Apache-2.0
 USER 10001:10001
 WORKDIR /home/tailrace
-CMD ["python"]

@@ -16,6 +16,8 @@ from workspace import ROOT, Package
 
 DOCKERFILE = ROOT / "ci/Dockerfile"
 VARIANTS = re.findall(r"^FROM .* AS for-(\w+)$", DOCKERFILE.read_text("utf-8"), re.MULTILINE)
+ADDED = {name: [f"core-tensors[{name}]"] for name in workspace.ACCELERATORS}
+ADDED["serving"] = ["tailrace[serving,s3,gcs]"]
 EXAMPLE = ROOT / "examples/digits"
 VERSION_LABEL = "tailrace.version."
 # Runs in the image, and prints the user's id and the installed packages' versions.
@@ -25,6 +27,26 @@ modules = json.loads(sys.argv[1])
 for module in modules.values():
     importlib.import_module(module)
 print(json.dumps([os.getuid(), {name: importlib.metadata.version(name) for name in modules}]))
+"""
+# Runs in the serving image: starts its entry point on 127.0.0.1, and prints one answer.
+SERVE = """
+import base64, json, os, socket, subprocess, sys, time, urllib.request
+with socket.create_server(("127.0.0.1", 0)) as free:
+    port = free.getsockname()[1]
+flags = ["--host=127.0.0.1", "--port=0", f"--rest_api_port={port}"]
+variables = os.environ | {"MODEL_BASE_PATH": "digits"}
+server = subprocess.Popen(json.loads(sys.argv[1]) + flags, env=variables, stdout=sys.stderr)
+image = base64.b64encode(open("digits/samples/seven.png", "rb").read()).decode()
+body = json.dumps({"instances": [{"b64": image}]}).encode()
+direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+for _ in range(120):
+    try:
+        print(direct.open(f"http://127.0.0.1:{port}/v1/models/model:predict", body).read().decode())
+        break
+    except OSError:
+        time.sleep(0.5)
+server.terminate()
+sys.exit(server.wait())
 """
 
 
@@ -62,8 +84,7 @@ class Image:
         return f"localhost/tailrace-{self.variant}"
 
     def packages(self) -> list[Package]:
-        accelerator = [] if self.variant == "cpu" else [f"core-tensors[{self.variant}]"]
-        return list(workspace.closure([*self.wanted, *accelerator]))
+        return list(workspace.closure([*self.wanted, *ADDED.get(self.variant, ())]))
 
     def build_options(self, base: str | None, now: datetime, **about: str | None) -> list[str]:
         """The build's arguments and labels. `about` holds further OCI annotations."""
@@ -109,6 +130,11 @@ class Image:
                 print(answer := output(*run, "tailrace", "run", "digits/model", sample))
                 if json.loads(answer)["label"] != ["seven"]:
                     raise ValueError(f"{self.name} misreads the example's seven.")
+            if self.variant == "serving":
+                entry = json.dumps(config["config"]["Entrypoint"])
+                print(answer := output(*run, "python", "-c", SERVE, entry))
+                if json.loads(answer)["predictions"][0]["label"] != "seven":
+                    raise ValueError(f"{self.name} serves the example wrongly.")
             print(f"{self.name} works, with {installed}")
         finally:
             output("buildah", "rm", container)

@@ -1,10 +1,13 @@
-"""Regenerate the tables of interface facts in tailrace-formats from an installed TensorFlow.
+"""Regenerate the tables of interface facts in tailrace-formats and tailrace-serving.
 
 python tools/make_tables.py
+
+It needs TensorFlow, and tensorflow-serving-api of the same version.
 """
 
 import importlib
 import json
+import re
 from pathlib import Path
 
 import tensorflow as tf
@@ -20,6 +23,20 @@ PROTOS = """
     python.training.checkpoint_state core.framework.api_def core.framework.kernel_def
     core.framework.dataset_options core.protobuf.snapshot
 """.split()  # noqa: SIM905
+SERVING = TABLES.parents[3] / "serving/src/tailrace_serving/protos.json"
+SERVING_PROTOS = """apis.get_model_metadata apis.get_model_status apis.prediction_log
+    config.model_server_config""".split()  # noqa: SIM905
+# Two messages of TF Serving that its Python package lacks, and one that reads only a first field.
+UNPUBLISHED = {
+    "BatchingParameters": """1 max_batch_size Int64Value, 2 batch_timeout_micros Int64Value,
+        3 max_enqueued_batches Int64Value, 4 num_batch_threads Int64Value,
+        5 thread_pool_name StringValue, 6 allowed_batch_sizes int64 repeated,
+        7 pad_variable_length_inputs bool, 8 enable_large_batch_splitting BoolValue,
+        9 max_execution_batch_size Int64Value""",
+    "SSLConfig": """1 server_key string, 2 server_cert string, 3 custom_ca string,
+        4 client_verify bool""",
+    "TasksOnly": "1 tasks .tensorflow.serving.InferenceTask repeated",
+}
 Field = descriptor_pb2.FieldDescriptorProto
 
 
@@ -113,6 +130,16 @@ def main():
     for name in PROTOS:
         add_file(importlib.import_module(f"tensorflow.{name}_pb2").DESCRIPTOR, files)
     (TABLES / "protos.json").write_text(json.dumps(files, indent=1) + "\n")
+    both = dict(files)
+    for name in SERVING_PROTOS:
+        add_file(importlib.import_module(f"tensorflow_serving.{name}_pb2").DESCRIPTOR, both)
+    rows = {k: re.sub(r"(\w+Value)", r".google.protobuf.\1", v) for k, v in UNPUBLISHED.items()}
+    both["tailrace_serving/unpublished.proto"] = {
+        "package": "tensorflow.serving",
+        "imports": ["google/protobuf/wrappers.proto", "tensorflow_serving/apis/inference.proto"],
+        "messages": {name: {"fields": re.split(r",\s*", text)} for name, text in rows.items()},
+    }
+    SERVING.write_text(json.dumps({k: both[k] for k in both if k not in files}, indent=1) + "\n")
     ops = op_def_pb2.OpList.FromString(c_api.TF_GetBuffer(c_api.TF_GetAllOpList())).op
     (TABLES / "ops.tsv").write_text("".join(sorted(map(op_line, ops))))
 

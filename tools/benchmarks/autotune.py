@@ -2,8 +2,8 @@
 
 python tools/benchmarks/autotune.py
 
-Each figure is elements in a second over a whole pass, so it includes the time that tuning takes. It
-is the median of three turns.
+Each figure is elements in a second over the first 4 s, so it includes the time that tuning takes.
+It is the median of three turns.
 """
 
 import statistics
@@ -13,7 +13,8 @@ import numpy as np
 
 import tailrace as tf
 
-SETTINGS = [4, 8, 16, 32, 64, 128, 256, tf.data.AUTOTUNE]
+SETTINGS = [8, 16, 32, 64, 128, 256, tf.data.AUTOTUNE]
+TURNS = 3
 STEP_SECONDS = 0.016  # What the reader spends on each batch of 32.
 
 
@@ -45,14 +46,14 @@ def rate(dataset):
     for batch in dataset.batch(32).prefetch(2).as_numpy_iterator():
         time.sleep(STEP_SECONDS)
         count += len(batch)
-        if time.perf_counter() - began > 10:
+        if time.perf_counter() - began > 4:
             break
     return count / (time.perf_counter() - began)
 
 
 def main():
     for pipeline in (mapped, interleaved):
-        turns = [[rate(pipeline(calls)) for calls in SETTINGS] for _ in range(3)]
+        turns = [[rate(pipeline(calls)) for calls in SETTINGS] for _ in range(TURNS)]
         *fixed, tuned = map(statistics.median, zip(*turns))
         rates = ", ".join(f"{calls}: {found:.0f}" for calls, found in zip(SETTINGS, fixed))
         print(f"{pipeline.__name__}: {rates}; AUTOTUNE: {tuned:.0f}, {tuned / max(fixed):.0%}")

@@ -25,10 +25,19 @@ from google.protobuf import (
 
 from tailrace_base.errors import DataLossError
 
-__all__ = ["MAX_BYTES", "MAX_TEXT_NESTING", "adopt", "parse", "parse_text", "serialize"]
+__all__ = [
+    "MAX_BYTES",
+    "MAX_TEXT_NESTING",
+    "add_table",
+    "adopt",
+    "parse",
+    "parse_text",
+    "serialize",
+]
 
 MAX_BYTES = 2**31 - 1  # Of one message. No reader takes more.
 MAX_TEXT_NESTING = 100  # The same as protobuf's limit for the binary form.
+_ENUMS: set[str] = set()
 _Field = descriptor_pb2.FieldDescriptorProto
 
 
@@ -75,16 +84,23 @@ def _pool() -> descriptor_pool.DescriptorPool:
     pool = descriptor_pool.DescriptorPool()
     for module in (any_pb2, duration_pb2, wrappers_pb2):
         pool.AddSerializedFile(module.DESCRIPTOR.serialized_pb)
-    files = json.loads((resources.files(__package__) / "_tables/protos.json").read_bytes())
-    enums: set[str] = set()
-    for name, table in files.items():
-        enums |= _enum_names(table, f".{table['package']}")
+    _add_files(pool, (resources.files(__package__) / "_tables/protos.json").read_bytes())
+    return pool
+
+
+def _add_files(pool: descriptor_pool.DescriptorPool, text: bytes) -> None:
+    for name, table in json.loads(text).items():
+        _ENUMS.update(_enum_names(table, f".{table['package']}"))
         file = descriptor_pb2.FileDescriptorProto(
             name=name, package=table["package"], dependency=table["imports"], syntax="proto3"
         )
-        _fill(file.message_type, file.enum_type, table, enums)
+        _fill(file.message_type, file.enum_type, table, _ENUMS)
         pool.Add(file)
-    return pool
+
+
+def add_table(table: bytes) -> None:
+    """Add the messages of a sibling package's table, which may import TensorFlow's."""
+    _add_files(_pool(), table)
 
 
 def _unpickle(name: str, data: bytes) -> Any:

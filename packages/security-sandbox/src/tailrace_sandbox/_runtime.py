@@ -14,7 +14,7 @@ from tailrace_base.errors import FailedPreconditionError
 
 _OWN = "sandbox base filesystems formats tensors gradients graphs"
 _PACKAGES = [*(f"tailrace_{name}" for name in _OWN.split()), "numpy", "jax"]
-_OPTIONAL = ["tailrace_cpu", "tailrace_data"]
+_OPTIONAL = ["tailrace_cpu", "tailrace_data", "tailrace_serving"]
 _SYSTEM = [
     *("/lib", "/lib64", "/usr/lib", "/usr/lib64", "/etc/ld.so.cache"),
     *("/dev/urandom", "/proc/cpuinfo", "/sys/devices/system/cpu"),

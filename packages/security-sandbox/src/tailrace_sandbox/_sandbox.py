@@ -69,6 +69,8 @@ class Sandbox:
     without: "scanner", "landlock" or "seccomp". Threads may share a sandbox, and take turns.
     """
 
+    _handler: list[Any] | None = None
+
     def __init__(
         self,
         model: Path,
@@ -95,6 +97,7 @@ class Sandbox:
                 "tags": None if tags is None else _names(tags),
                 "allow_ops": _names(allow_ops),
                 "without": layers,
+                "handler": self._handler,
                 "cpus": stack.enter_context(_placement.cpus_for(self._limits.cpus)),
                 "devices": stack.enter_context(_placement.devices_for(self._limits.accelerator)),
                 "memory_mb": float(self._limits.memory_mb),
@@ -159,20 +162,24 @@ class Sandbox:
 
         A call that goes past a limit ends the worker. The next one loads the model afresh.
         """
-        request = self._request(inputs, signature)
-        with self._lock:
-            if not self._closing.alive:
-                raise errors.FailedPreconditionError("The sandbox has been closed.")
-            if not (self._workers and self._workers[0].is_usable):
-                self._start()
-            with (worker := self._workers[0]).doing("The call", self._limits.seconds):
-                worker.send(request)
-                header, outputs = worker.receive()
-                if isinstance(failure := _failure(header), errors.ResourceExhaustedError):
-                    raise failure
+        return self._exchange(self._request(inputs, signature))[1]
+
+    def _worker(self) -> Worker:
+        if not self._closing.alive:
+            raise errors.FailedPreconditionError("The sandbox has been closed.")
+        if not (self._workers and self._workers[0].is_usable):
+            self._start()
+        return self._workers[0]
+
+    def _exchange(self, request: list[Any]) -> tuple[dict[str, Any], dict[str, Value]]:
+        with self._lock, (worker := self._worker()).doing("The call", self._limits.seconds):
+            worker.send(request)
+            header, outputs = worker.receive()
+            if isinstance(failure := _failure(header), errors.ResourceExhaustedError):
+                raise failure
         if failure:
             raise failure
-        return outputs
+        return header, outputs
 
     def close(self) -> None:
         """End the worker, once a call that is under way has ended."""

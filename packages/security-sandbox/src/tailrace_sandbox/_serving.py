@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import contextlib
+import copy
 import os
+import pkgutil
 import re
 import resource
 import socket
@@ -69,14 +71,13 @@ def _warm_up(settings: Mapping[str, Any], outcomes: Outcomes, status: Any) -> No
     lower_limit(resource.RLIMIT_DATA, used + more * MB)
 
 
-def _tags(folder: str, given: list[str] | None) -> tuple[list[str], dict[str, set[str]]]:
-    """Those given, or of the only MetaGraph, or "serve". Also the inputs that have defaults."""
+def _tags(folder: str, given: list[str] | None) -> tuple[list[str], dict[str, Any]]:
+    """Those given, or of the only MetaGraph, or "serve". Also its `SignatureDef`s."""
     model = formats.read_saved_model(folder)
     graph = formats.select_meta_graph(
         model, given or (["serve"] if model.meta_graphs[1:] else None)
     )
-    defaults = {name: set(signature.defaults) for name, signature in graph.signature_def.items()}
-    return list(graph.meta_info_def.tags), defaults
+    return list(graph.meta_info_def.tags), copy.deepcopy(dict(graph.signature_def))
 
 
 def _specs(specs: Mapping[str, Any], optional: Any = ()) -> dict[str, Any]:
@@ -97,14 +98,14 @@ def _is_refused(report: Report) -> bool:
     return not report.ok
 
 
-def _load(settings: Mapping[str, Any]) -> dict[str, Any] | None:
-    """Each signature's function and inputs, or None if the scanner has refused the model."""
+def _load(settings: Mapping[str, Any]) -> tuple[dict[str, Any], Any] | None:
+    """Each signature's function and inputs, and any handler. None if the model is refused."""
     from tailrace_graphs import load
 
     folder, is_scanned = settings["model"], "scanner" not in settings["without"]
     if is_scanned and _is_refused(Report(tuple(files.within(folder, files.GRAPH_FILES)))):
         return None
-    tags, defaults = _tags(folder, settings["tags"])
+    tags, stored = _tags(folder, settings["tags"])
     if is_scanned:
         if _is_refused(scan(folder, tags, settings["allow_ops"])):
             return None
@@ -117,9 +118,14 @@ def _load(settings: Mapping[str, Any]) -> dict[str, Any] | None:
         positional, named = function.structured_input_signature
         loaded[name] = function, (inputs := {spec.name: spec for spec in positional} | named)
         outputs = _specs(_by_name(function.structured_outputs))
-        described[name] = _specs(inputs, defaults.get(name, ())), outputs
+        described[name] = _specs(inputs, stored[name].defaults if name in stored else ()), outputs
+    handler = None
+    if settings["handler"]:
+        path, options = settings["handler"]
+        functions = {name: function for name, (function, _) in loaded.items()}
+        handler = pkgutil.resolve_name(path)(folder, functions, stored, options)
     _send({"signatures": described})
-    return loaded
+    return loaded, handler
 
 
 def _by_name(outputs: Any) -> Mapping[str, Any]:
@@ -167,15 +173,18 @@ def serve(settings: Mapping[str, Any], outcomes: Outcomes, status: Any) -> None:
     try:
         _warm_up(settings, outcomes, status)
         _send({})
-        signatures = _load(settings)
+        loaded = _load(settings)
     except Exception as error:
         return _send_error(error)
     with contextlib.suppress(EOFError), open(0, "rb") as requests:
-        while signatures is not None:
-            header, arrays = _wire.receive(requests.readinto)
+        while loaded is not None:
+            (signatures, handler), (header, arrays) = loaded, _wire.receive(requests.readinto)
             try:
-                function, specs = signatures[header["signature"]]
-                _answer(function, specs, arrays)
+                if "message" in header:
+                    _send(*handler(header["message"], arrays))
+                else:
+                    function, specs = signatures[header["signature"]]
+                    _answer(function, specs, arrays)
             except Exception as error:
                 _send_error(error)
 

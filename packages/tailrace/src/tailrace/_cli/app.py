@@ -14,23 +14,19 @@ import typer
 
 import tailrace
 import tailrace_sandbox
+from tailrace._cli.commands import serve
+from tailrace._cli.flags import SANDBOX, AllowedOps, Debug, Without, flag
 from tailrace._cli.outputs import terminal
 
 app = typer.Typer(
-    help="Inspect, scan, run, time and strip TensorFlow models, without TensorFlow.",
+    help="Inspect, scan, run, serve, time and strip TensorFlow models, without TensorFlow.",
     add_completion=False,
     no_args_is_help=True,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
-_ROWS, _SANDBOX, _LEGACY = "Data sets", "Untrusted models", "As in saved_model_cli"
+_ROWS, _LEGACY = "Data sets", "As in saved_model_cli"
 _REFUSED = 3
-
-
-def _flag(names: str, help: str, metavar: str = "", panel: str = "", **more: Any) -> Any:
-    return typer.Option(
-        *names.split(), help=help, metavar=metavar or None, rich_help_panel=panel or None, **more
-    )
 
 
 def _print_version(is_asked: bool) -> None:
@@ -43,27 +39,22 @@ Model = Annotated[
     str | None,
     typer.Argument(metavar="MODEL", help="A SavedModel, frozen graph, .meta file or checkpoint."),
 ]
-Folder = Annotated[str | None, _flag("--dir", "The model. Prints in its layout.", "DIR", _LEGACY)]
-Tags = Annotated[str | None, _flag("--tags --tag_set", "A MetaGraph's tags, with commas.", "TAGS")]
+Folder = Annotated[str | None, flag("--dir", "The model. Prints in its layout.", "DIR", _LEGACY)]
+Tags = Annotated[str | None, flag("--tags --tag_set", "A MetaGraph's tags, with commas.", "TAGS")]
 Signature = Annotated[
-    str | None, _flag("--signature --signature_def -s", "A SavedModel's signature.", "NAME")
+    str | None, flag("--signature --signature_def -s", "A SavedModel's signature.", "NAME")
 ]
 Fetches = Annotated[
-    list[str] | None, _flag("--fetch", "A graph's tensor to compute. Repeatable.", "TENSOR")
+    list[str] | None, flag("--fetch", "A graph's tensor to compute. Repeatable.", "TENSOR")
 ]
 Inputs = Annotated[
     list[str] | None,
-    _flag("--input -i", "JSON, text or a file (.npy, image, .wav). Repeatable.", "NAME=VALUE"),
-]
-AllowedOps = Annotated[
-    list[str] | None,
-    _flag("--allow-op", "Let an op past the scanner. Repeatable.", "NAME", _SANDBOX),
+    flag("--input -i", "JSON, text or a file (.npy, image, .wav). Repeatable.", "NAME=VALUE"),
 ]
 Precision = Annotated[
-    str, _flag("--precision", "float32, or bf16 to round products' factors.", "NAME")
+    str, flag("--precision", "float32, or bf16 to round products' factors.", "NAME")
 ]
-AsJson = Annotated[bool, _flag("--json", "Print JSON.")]
-Debug = Annotated[bool, _flag("--debug", "Show the traceback of a failure.")]
+AsJson = Annotated[bool, flag("--json", "Print JSON.")]
 
 
 def _path(model: str | None, folder: str | None) -> str:
@@ -93,7 +84,7 @@ def _refuse_both(**flags: object) -> None:
 @app.callback()
 def _options(
     version: Annotated[
-        bool, _flag("--version", "Print the version.", callback=_print_version, is_eager=True)
+        bool, flag("--version", "Print the version.", callback=_print_version, is_eager=True)
     ] = False,
     debug: Debug = False,
 ) -> None:
@@ -107,10 +98,10 @@ def show(
     tags: Tags = None,
     as_json: AsJson = False,
     folder: Folder = None,
-    everything: Annotated[bool, _flag("--all", "Print every signature.", "", _LEGACY)] = False,
-    list_ops: Annotated[bool, _flag("--list_ops", "Print the ops used.", "", _LEGACY)] = False,
+    everything: Annotated[bool, flag("--all", "Print every signature.", "", _LEGACY)] = False,
+    list_ops: Annotated[bool, flag("--list_ops", "Print the ops used.", "", _LEGACY)] = False,
     plan: Annotated[
-        str | None, _flag("--plan", "Draw what is compiled, what is not, and why.", "FILE.svg")
+        str | None, flag("--plan", "Draw what is compiled, what is not, and why.", "FILE.svg")
     ] = None,
     fetches: Fetches = None,
     debug: Debug = False,
@@ -151,46 +142,43 @@ def run(
     fetches: Fetches = None,
     tags: Tags = None,
     output: Annotated[
-        str | None, _flag("--output -o", "Write an .npz, .jsonl or .csv file.", "FILE")
+        str | None, flag("--output -o", "Write an .npz, .jsonl or .csv file.", "FILE")
     ] = None,
     rows: Annotated[
-        str | None, _flag("--rows", "Run each row of a .csv or .jsonl file.", "FILE", _ROWS)
+        str | None, flag("--rows", "Run each row of a .csv or .jsonl file.", "FILE", _ROWS)
     ] = None,
-    batch_size: Annotated[int, _flag("--batch-size", "Rows in a call.", "N", _ROWS, min=1)] = 64,
+    batch_size: Annotated[int, flag("--batch-size", "Rows in a call.", "N", _ROWS, min=1)] = 64,
     columns: Annotated[
         list[str] | None,
-        _flag("--columns", "The columns that make an input. Repeatable.", "NAME=A,B", _ROWS),
+        flag("--columns", "The columns that make an input. Repeatable.", "NAME=A,B", _ROWS),
     ] = None,
     decimal: Annotated[
-        str | None, _flag("--decimal", "A CSV's decimal mark: . or ,", "MARK", _ROWS)
+        str | None, flag("--decimal", "A CSV's decimal mark: . or ,", "MARK", _ROWS)
     ] = None,
     sandbox: Annotated[
-        bool, _flag("--sandbox", "Scan the model, and run it confined.", "", _SANDBOX)
+        bool, flag("--sandbox", "Scan the model, and run it confined.", "", SANDBOX)
     ] = False,
     memory_mb: Annotated[
-        float | None, _flag("--memory-mb", "Its memory: by default 4096.", "N", _SANDBOX)
+        float | None, flag("--memory-mb", "Its memory: by default 4096.", "N", SANDBOX)
     ] = None,
     timeout: Annotated[
-        float | None, _flag("--timeout", "For loading, and each call: 60.", "SECONDS", _SANDBOX)
+        float | None, flag("--timeout", "For loading, and each call: 60.", "SECONDS", SANDBOX)
     ] = None,
-    cpus: Annotated[int | None, _flag("--cpus", "How many it may use.", "N", _SANDBOX)] = None,
+    cpus: Annotated[int | None, flag("--cpus", "How many it may use.", "N", SANDBOX)] = None,
     allow_ops: AllowedOps = None,
-    without: Annotated[
-        list[str] | None,
-        _flag("--without", "Drop scanner, landlock or seccomp. Repeatable.", "LAYER", _SANDBOX),
-    ] = None,
+    without: Without = None,
     folder: Folder = None,
-    files: Annotated[str, _flag("--inputs", ".npy and .npz files.", "NAME=FILE;..", _LEGACY)] = "",
+    files: Annotated[str, flag("--inputs", ".npy and .npz files.", "NAME=FILE;..", _LEGACY)] = "",
     expressions: Annotated[
-        str, _flag("--input_exprs", "Literals, or such as np.ones(3).", "NAME=EXPR;..", _LEGACY)
+        str, flag("--input_exprs", "Literals, or such as np.ones(3).", "NAME=EXPR;..", _LEGACY)
     ] = "",
     examples: Annotated[
-        str, _flag("--input_examples", "Lists of tf.Examples, as dicts.", "NAME=LIST;..", _LEGACY)
+        str, flag("--input_examples", "Lists of tf.Examples, as dicts.", "NAME=LIST;..", _LEGACY)
     ] = "",
     outdir: Annotated[
-        str | None, _flag("--outdir", "Save each output as an .npy file.", "DIR", _LEGACY)
+        str | None, flag("--outdir", "Save each output as an .npy file.", "DIR", _LEGACY)
     ] = None,
-    overwrite: Annotated[bool, _flag("--overwrite", "Replace such files.", "", _LEGACY)] = False,
+    overwrite: Annotated[bool, flag("--overwrite", "Replace such files.", "", _LEGACY)] = False,
     precision: Precision = "float32",
     debug: Debug = False,
 ) -> None:
@@ -240,6 +228,9 @@ def run(
             run.run(call, arrays, file, results, overwrite, is_legacy=bool(folder))
 
 
+app.command(cls=serve.Command)(serve.serve)
+
+
 @app.command()
 def scan(
     model: Model = None,
@@ -278,9 +269,9 @@ def bench(
     signature: Signature = None,
     fetches: Fetches = None,
     tags: Tags = None,
-    batch_size: Annotated[int, _flag("--batch-size", "Of made-up inputs.", "N", min=1)] = 1,
-    seconds: Annotated[float, _flag("--seconds", "How long to time steady calls.", "S", min=0)] = 2,
-    profile: Annotated[bool, _flag("--profile", "Give the time by segment and host op.")] = False,
+    batch_size: Annotated[int, flag("--batch-size", "Of made-up inputs.", "N", min=1)] = 1,
+    seconds: Annotated[float, flag("--seconds", "How long to time steady calls.", "S", min=0)] = 2,
+    profile: Annotated[bool, flag("--profile", "Give the time by segment and host op.")] = False,
     precision: Precision = "float32",
     as_json: AsJson = False,
     debug: Debug = False,
@@ -316,9 +307,9 @@ def strip(
 
 @app.command("c-api")
 def c_api(
-    cflags: Annotated[bool, _flag("--cflags", "Print the compiler's flags.")] = False,
-    libs: Annotated[bool, _flag("--libs", "Print the linker's flags.")] = False,
-    libdir: Annotated[bool, _flag("--libdir", "Print the folder of libtensorflow.")] = False,
+    cflags: Annotated[bool, flag("--cflags", "Print the compiler's flags.")] = False,
+    libs: Annotated[bool, flag("--libs", "Print the linker's flags.")] = False,
+    libdir: Annotated[bool, flag("--libdir", "Print the folder of libtensorflow.")] = False,
     debug: Debug = False,
 ) -> None:
     """Tell how to build a program on tailrace's libtensorflow."""

@@ -1,0 +1,43 @@
+"""What sibling packages build on: a sandbox in which their own code answers the messages.
+
+This is a contract between tailrace's own packages. Programs should use `tailrace_sandbox` itself.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from tailrace_filesystems import Path
+from tailrace_sandbox import _wire
+from tailrace_sandbox._limits import Limits
+from tailrace_sandbox._placement import cpus_for
+from tailrace_sandbox._sandbox import Sandbox
+from tailrace_sandbox._values import Value
+
+__all__ = ["HandledSandbox", "cpus_for"]
+
+
+class HandledSandbox(Sandbox):
+    """`handler` names a class as "module:name", which each worker makes as a part of loading.
+
+    It gets the model's folder, its signatures' functions, their `SignatureDef`s and `options`. It
+    is then called with the header and the arrays of each message, and gives those of the answer.
+    """
+
+    def __init__(
+        self, model: Path, limits: Limits, handler: str, options: Any, **settings: Any
+    ) -> None:
+        self._handler = [handler, options]
+        super().__init__(model, limits, **settings)
+
+    def start(self) -> None:
+        """Start a new worker, if the last one has ended."""
+        with self._lock:
+            self._worker()
+
+    def exchange(
+        self, header: Mapping[str, Any], values: Mapping[str, Any]
+    ) -> tuple[dict[str, Any], dict[str, Value]]:
+        """The handler's answer to a message. It comes from the worker, so check it before use."""
+        return self._exchange(_wire.pack({"message": header}, values))
