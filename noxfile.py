@@ -149,7 +149,7 @@ def bench(session: nox.Session) -> None:
     peer = os.environ.get("TAILRACE_PEER_PYTHON") or peer_python(
         session,
         "tensorflow",
-        [TENSORFLOW, "aiohttp", *MODEL_MAKERS],
+        [TENSORFLOW, "aiohttp", "uvloop", *MODEL_MAKERS],
         ["--no-deps", "tf-keras==2.21.0"],
     )
     openvino = peer_python(

@@ -1,7 +1,8 @@
 """The server under load on 127.0.0.1: throughput, memory, version swaps and a troubled neighbour.
 
-python tools/benchmarks/serving.py MLP_SAVED_MODEL PYTHON_WITH_TENSORFLOW_AND_AIOHTTP
+python tools/benchmarks/serving.py MLP_SAVED_MODEL PYTHON
 
+PYTHON needs TensorFlow, aiohttp and uvloop.
 The load comes from this process, on the same cores. Each connection sends one row at a time.
 """
 
@@ -22,14 +23,15 @@ import time
 from pathlib import Path
 
 import numpy as np
+import uvloop
 
 import tailrace as tf
 from tailrace_serving import hash_key
 
 CONNECTIONS, TURNS, SECONDS = 32, 5, 3
-# TensorFlow behind the same library. It is called on the loop, or else on a pool of threads.
+# TensorFlow behind the same libraries. It is called on the loop, or else on a pool of threads.
 PEER = """
-import asyncio, json, sys, numpy as np, tensorflow as tf
+import asyncio, json, sys, uvloop, numpy as np, tensorflow as tf
 from aiohttp import web
 function = tf.saved_model.load(sys.argv[1]).signatures["serving_default"]
 [name] = function.structured_input_signature[1]
@@ -44,7 +46,7 @@ async def main():
     await (runner := web.ServerRunner(web.Server(handle, access_log=None))).setup()
     await web.TCPSite(runner, "127.0.0.1", int(sys.argv[2])).start()
     await asyncio.Event().wait()
-asyncio.run(main())
+uvloop.run(main())
 """
 ROW = {"instances": np.random.default_rng(0).normal(size=(1, 64)).round(6).tolist()}
 
@@ -198,4 +200,4 @@ async def main(mlp, peer):
 
 
 if __name__ == "__main__":
-    asyncio.run(main(*sys.argv[1:]))
+    uvloop.run(main(*sys.argv[1:]))

@@ -44,6 +44,8 @@ class Server:
         without: Sequence[str] = (),
     ) -> None:
         # A worker imports this package too, and needs none of the servers' libraries.
+        import uvloop
+
         from tailrace_serving._front.listeners import Listeners
         from tailrace_serving._models.accounts import Accounts, Settings
 
@@ -52,7 +54,7 @@ class Server:
         settings = Settings(batching, poll_seconds, int(max_request_mb * 2**20), warms, without)
         self._accounts, self._lock = Accounts(settings), threading.Lock()
         self._listeners = Listeners(self._accounts, host, tls, grace_seconds)
-        self._loop = asyncio.new_event_loop()
+        self._loop = uvloop.new_event_loop()
         self._thread = threading.Thread(
             None, self._loop.run_forever, "tailrace-serving", daemon=True
         )
