@@ -27,6 +27,7 @@ SOURCES = {
     "config": ["tailrace_graphs"],
     "data": ["tailrace_data"],
     "data.experimental": ["tailrace_data.experimental"],
+    "distribute": ["tailrace_graphs.distribute"],
     "dtypes": ["tailrace_formats.dtypes"],
     "dtypes.experimental": ["tailrace_formats.dtypes"],
     "errors": ["tailrace_base.errors"],
