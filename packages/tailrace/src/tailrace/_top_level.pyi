@@ -70,22 +70,22 @@ __all__ = [
     "clip_by_global_norm", "clip_by_norm", "clip_by_value", "compat", "complex", "complex128",
     "complex64", "concat", "cond", "config", "constant", "constant_initializer",
     "control_dependencies", "convert_to_tensor", "cos", "cosh", "cumsum", "custom_gradient", "data",
-    "debugging", "device", "divide", "double", "dtypes", "dynamic_partition", "dynamic_stitch",
-    "edit_distance", "eig", "eigvals", "einsum", "ensure_shape", "equal", "errors",
-    "executing_eagerly", "exp", "expand_dims", "experimental", "extract_volume_patches", "eye",
-    "fftnd", "fill", "fingerprint", "float16", "float32", "float64", "floor", "foldl", "foldr",
-    "function", "gather", "gather_nd", "get_current_name_scope", "get_logger", "get_static_value",
-    "grad_pass_through", "gradients", "graph_util", "greater", "greater_equal", "group",
-    "guarantee_const", "half", "hessians", "histogram_fixed_width", "histogram_fixed_width_bins",
-    "identity", "identity_n", "ifftnd", "image", "import_graph_def", "init_scope",
-    "inside_function", "int16", "int32", "int64", "int8", "io", "irfftnd", "is_symbolic_tensor",
-    "is_tensor", "less", "less_equal", "linalg", "linspace", "logical_and", "logical_not",
-    "logical_or", "lookup", "make_ndarray", "make_tensor_proto", "map_fn", "math", "matmul",
-    "matrix_square_root", "maximum", "meshgrid", "minimum", "multiply", "name_scope", "negative",
-    "nest", "newaxis", "nn", "no_gradient", "no_op", "norm", "not_equal", "numpy_function",
-    "one_hot", "ones", "ones_initializer", "ones_like", "pad", "parallel_stack", "pow", "print",
-    "py_function", "qint16", "qint32", "qint8", "quantization", "queue", "quint16", "quint8",
-    "ragged", "ragged_fill_empty_rows", "ragged_fill_empty_rows_grad", "random",
+    "debugging", "device", "distribute", "divide", "double", "dtypes", "dynamic_partition",
+    "dynamic_stitch", "edit_distance", "eig", "eigvals", "einsum", "ensure_shape", "equal",
+    "errors", "executing_eagerly", "exp", "expand_dims", "experimental", "extract_volume_patches",
+    "eye", "fftnd", "fill", "fingerprint", "float16", "float32", "float64", "floor", "foldl",
+    "foldr", "function", "gather", "gather_nd", "get_current_name_scope", "get_logger",
+    "get_static_value", "grad_pass_through", "gradients", "graph_util", "greater", "greater_equal",
+    "group", "guarantee_const", "half", "hessians", "histogram_fixed_width",
+    "histogram_fixed_width_bins", "identity", "identity_n", "ifftnd", "image", "import_graph_def",
+    "init_scope", "inside_function", "int16", "int32", "int64", "int8", "io", "irfftnd",
+    "is_symbolic_tensor", "is_tensor", "less", "less_equal", "linalg", "linspace", "logical_and",
+    "logical_not", "logical_or", "lookup", "make_ndarray", "make_tensor_proto", "map_fn", "math",
+    "matmul", "matrix_square_root", "maximum", "meshgrid", "minimum", "multiply", "name_scope",
+    "negative", "nest", "newaxis", "nn", "no_gradient", "no_op", "norm", "not_equal",
+    "numpy_function", "one_hot", "ones", "ones_initializer", "ones_like", "pad", "parallel_stack",
+    "pow", "print", "py_function", "qint16", "qint32", "qint8", "quantization", "queue", "quint16",
+    "quint8", "ragged", "ragged_fill_empty_rows", "ragged_fill_empty_rows_grad", "random",
     "random_normal_initializer", "random_uniform_initializer", "range", "rank", "raw_ops",
     "realdiv", "recompute_grad", "reduce_all", "reduce_any", "reduce_logsumexp", "reduce_max",
     "reduce_mean", "reduce_min", "reduce_prod", "reduce_sum", "register_kernel",
@@ -94,8 +94,8 @@ __all__ = [
     "saved_model", "scalar_mul", "scan", "scatter_nd", "searchsorted", "sequence_mask", "sets",
     "shape", "shape_n", "sigmoid", "sign", "signal", "sin", "sinh", "size", "slice", "sort",
     "space_to_batch", "space_to_batch_nd", "sparse", "split", "sqrt", "square", "squeeze", "stack",
-    "stop_gradient", "strided_slice", "string", "strings", "subtract", "switch_case", "tan", "tanh",
-    "tensor_scatter_nd_add", "tensor_scatter_nd_max", "tensor_scatter_nd_min",
+    "stop_gradient", "strided_slice", "string", "strings", "subtract", "switch_case", "sysconfig",
+    "tan", "tanh", "tensor_scatter_nd_add", "tensor_scatter_nd_max", "tensor_scatter_nd_min",
     "tensor_scatter_nd_sub", "tensor_scatter_nd_update", "tensordot", "test", "tile", "timestamp",
     "train", "transpose", "truediv", "truncatediv", "truncatemod", "tuple", "type_spec_from_value",
     "types", "uint16", "uint32", "uint64", "uint8", "unique", "unique_with_counts", "unravel_index",
@@ -112,6 +112,7 @@ if TYPE_CHECKING:
     from tailrace import config
     from tailrace import data
     from tailrace import debugging
+    from tailrace import distribute
     from tailrace import dtypes
     from tailrace import errors
     from tailrace import experimental
@@ -133,6 +134,7 @@ if TYPE_CHECKING:
     from tailrace import signal
     from tailrace import sparse
     from tailrace import strings
+    from tailrace import sysconfig
     from tailrace import test
     from tailrace import train
     from tailrace import types

@@ -3,6 +3,7 @@
 from tailrace import raw_ops
 from tailrace._names import fallback
 from tailrace.compat.v1 import gfile, saved_model, train
+from tailrace.compat.v1._nodes import sparse_placeholder
 from tailrace_formats.protos import (
     AttrValue,
     ConfigProto,
@@ -13,6 +14,7 @@ from tailrace_formats.protos import (
     RunMetadata,
     RunOptions,
     Summary,
+    SummaryMetadata,
     TensorInfo,
 )
 from tailrace_graphs import (
@@ -45,11 +47,13 @@ from tailrace_graphs import (
     variables_initializer,
 )
 from tailrace_tensors import Variable, constant, convert_to_tensor
+from tailrace_tensors.compat import Dimension
 from tailrace_tensors.random import set_seed as set_random_seed
 
 __all__ = [
     "AttrValue",
     "ConfigProto",
+    "Dimension",
     "GPUOptions",
     "Graph",
     "GraphDef",
@@ -61,6 +65,7 @@ __all__ = [
     "RunOptions",
     "Session",
     "Summary",
+    "SummaryMetadata",
     "TensorInfo",
     "Variable",
     "add_to_collection",
@@ -90,6 +95,7 @@ __all__ = [
     "reset_default_graph",
     "saved_model",
     "set_random_seed",
+    "sparse_placeholder",
     "tables_initializer",
     "train",
     "trainable_variables",
