@@ -55,6 +55,14 @@ def transformations(tf, folder):
     def table():
         return X.index_table_from_dataset(slices(["a", "b"]), 2).lookup(tf.constant(["b", "z"]))
 
+    def calls_for_cache():
+        calls = []
+        noting = R(20).map(lambda x: tf.py_function(lambda y: calls.append(y) or y, [x], tf.int64))
+        cached = noting.cache()
+        for iterator in map(iter, [cached] * 2):
+            elements(tf, iterator, 20)
+        return len(calls)
+
     counting = X.Reducer(lambda _: zero, lambda n, x: n + x, lambda n: (n, n * 2))
     return {
         "nested": lambda: slices(
@@ -107,6 +115,15 @@ def transformations(tf, folder):
         ],
         "window": lambda: [R(7).window(3, 2, 2), R(7).window(3, 2, 2, True), R(7).window(2, 3)],
         "window nest": lambda: slices({"a": [1, 2, 3], "b": ragged[:3]}).window(2).flat_map(D.zip),
+        "cache of a counted pass": calls_for_cache,
+        "filter that runs dry": lambda: [
+            elements(tf, iter(step(D.counter().filter(lambda x: x < 10))), n)
+            for step, n in [(lambda d: d.map(abs), 10), (lambda d: d.batch(2), 5)]
+        ],
+        "nested states": lambda: [
+            R(4).reduce((0, {"a": 0.0}), lambda s, x: (s[0] + 1, {"a": s[1]["a"] + 2})),
+            R(3).scan((zero, (zero,)), lambda s, x: ((s[0] + x, (s[0],)), s)),
+        ],
         "window of 0": lambda: R(3).window(0),
         "buckets": lambda: lengths.bucket_by_sequence_length(tf.size, [2, 4], [2, 3, 1]),
         "buckets to bounds": lambda: lengths.bucket_by_sequence_length(

@@ -2,6 +2,7 @@
 
 import gc
 import os
+import queue
 import signal
 import subprocess
 import sys
@@ -13,6 +14,8 @@ import numpy as np
 import pytest
 
 import tailrace as tf
+from tailrace_data._engine.chunks import Chunk
+from tailrace_data._engine.functions import Function
 from tailrace_data._engine.tuning import Policy, Sample
 
 Dataset, AUTOTUNE = tf.data.Dataset, tf.data.AUTOTUNE
@@ -107,7 +110,7 @@ def test_order_can_be_given_up(kind, by_option):
     [
         (lambda d: d.map(lambda x: x + 1).batch(4), 4),
         (lambda d: d.prefetch(3), 1 + 3),
-        (lambda d: d.prefetch(40), 10 + 40),
+        (lambda d: d.prefetch(40), 1 + 40),
         (lambda d: d.map(abs, 2), 1 + 4),
         (lambda d: d.shuffle(5), 5),
         (lambda d: tuned(d.prefetch(AUTOTUNE), ram_budget=1), 1 + 2),
@@ -119,6 +122,79 @@ def test_reads_no_further_than_its_buffers(step, most):
     next(iterator)
     assert eventually(no_threads)
     assert 0 < len(seen) <= most
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        lambda d: d.map(abs).map(abs, AUTOTUNE),
+        lambda d: d.map(abs).prefetch(8),
+        lambda d: Dataset.range(1).flat_map(lambda _: d).map(abs, 2),
+        lambda d: Dataset.from_tensor_slices([d]).flat_map(lambda x: x).map(abs, 2),
+    ],
+)
+def test_element_does_not_wait_for_those_after_it(step):
+    given = queue.Queue()
+    source = Dataset.from_generator(lambda: iter(given.get, None), tf.int32, [])
+    iterator, seen = step(source).as_numpy_iterator(), []
+    for number in range(301):
+        given.put(number)
+    reader = threading.Thread(target=lambda: [seen.append(x) for x in iterator])
+    reader.start()
+    try:
+        assert eventually(lambda: seen == list(range(301)))
+    finally:
+        given.put(None)
+        reader.join()
+
+
+def test_long_cycle_has_few_threads():
+    assert eventually(no_threads)
+    counts = []
+    counted = Dataset.range(5).map(calling(lambda _: counts.append(threading.active_count())))
+    iterator = Dataset.range(200).interleave(lambda _: counted, 200, 1, 4).as_numpy_iterator()
+    first = [next(iterator) for _ in range(300)]
+    iterator.save()
+    assert [*first, *iterator] == [n // 200 for n in range(1000)]
+    assert max(counts) < 100
+
+
+@pytest.mark.parametrize("looks_up", [False, True])
+def test_interleaved_elements_are_mapped_together(looks_up, monkeypatch):
+    numbers = np.arange(500)
+    table = tf.lookup.StaticHashTable(tf.lookup.KeyValueTensorInitializer(numbers, numbers), -1)
+    sizes, on_chunk = [], Function.on_chunk
+    monkeypatch.setattr(Function, "on_chunk", lambda f, c: sizes.append(c.count) or on_chunk(f, c))
+    dataset = Dataset.range(2).interleave(lambda _: Dataset.range(500), 2)
+    dataset = dataset.map(table.lookup if looks_up else abs, 1)
+    assert list(dataset.as_numpy_iterator()) == [n // 2 for n in range(1000)]
+    assert max(sizes) > 1
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        lambda d, big: d.map(lambda n: tf.reduce_sum(big(n))).batch(200),
+        lambda d, big: d.map(big).map(tf.reduce_sum).batch(200),
+        lambda d, big: d.filter(lambda n: tf.reduce_sum(big(n)) >= 0).batch(200),
+        lambda d, big: d.map(big).batch(4).map(lambda x: x[:, :2]).cache(),
+    ],
+)
+def test_small_results_do_not_keep_large_values(step):
+    megabyte = tf.ones([2**18])
+    dataset = step(Dataset.range(200), lambda n: megabyte * tf.cast(n, tf.float32))
+    tracemalloc.start()
+    try:
+        assert sum(map(len, dataset.as_numpy_iterator())) == 200
+        assert tracemalloc.get_traced_memory()[1] < 100 * 2**20
+    finally:
+        tracemalloc.stop()
+
+
+def test_shuffle_keeps_only_the_part_that_was_cut_out():
+    whole = np.ones((2, 1000))
+    rows = Chunk([[whole[0, :2], whole[1, :2]], whole], 2).own_rows()
+    assert not any(np.shares_memory(x, whole) for row in rows for x in row)
 
 
 def test_memory_does_not_grow_with_the_file(tmp_path):

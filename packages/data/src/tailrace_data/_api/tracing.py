@@ -57,14 +57,9 @@ def with_state(function: Callable[..., Any], state: Any, element: Any, scans: bo
         if scans and not (isinstance(result.gives, tuple) and len(result.gives) == 2):
             raise TypeError(f"scan_func must return a state and an element, not {result.gives}.")
         after = result.gives[0] if scans else result.gives
-        after = nest.pack_sequence_as(state, after) if _are_alike(state, after) else after
+        if len(leaves := nest.flatten(after)) == len(nest.flatten(state)):
+            after = nest.pack_sequence_as(state, leaves)  # As in TensorFlow, only the leaves count.
         wider = elements.covering([state, after], "The state before and after a step")
         if nest.flatten(wider) == nest.flatten(state):
             return result._replace(gives=(state, result.gives[1]) if scans else state)
         state = wider
-
-
-def _are_alike(first: Any, second: Any) -> bool:
-    """Whether one is a named tuple, and the other a plain one of the same leaves."""
-    are_tuples = isinstance(first, tuple) and isinstance(second, tuple)
-    return are_tuples and len(second) == len(nest.flatten(first)) == len(nest.flatten(second))

@@ -71,10 +71,13 @@ class Chunk:
         return zip(*map(values_of, self.columns))
 
     def own_rows(self) -> Iterable[Row]:
-        """Each row, for keeping: none of them holds the whole chunk in memory."""
-        return zip(
-            *[c if type(c) is list else [x.copy() for x in values_of(c)] for c in self.columns]
-        )
+        """Each row, for keeping: none of them holds a larger array in memory."""
+        return zip(*[map(_owned, values_of(column)) for column in self.columns])
+
+    def owned(self) -> Chunk:
+        """The same rows, for keeping: they hold no larger array in memory."""
+        columns = [list(map(_owned, c)) if type(c) is list else _owned(c) for c in self.columns]
+        return Chunk(columns, self.count)
 
     def part(self, start: int, stop: int, step: int = 1) -> Chunk:
         """A range of the rows."""
@@ -102,6 +105,11 @@ def values_of(column: Column) -> list[Any]:
     if type(column) is list:
         return column
     return list(column) if column.ndim > 1 else [column[i, ...] for i in range(len(column))]
+
+
+def _owned(value: Any) -> Any:
+    is_part = type(value) is np.ndarray and getattr(value.base, "nbytes", 0) > value.nbytes
+    return value.copy() if is_part else value
 
 
 def _joined(parts: Sequence[Column]) -> Column:

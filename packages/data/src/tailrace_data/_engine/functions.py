@@ -8,12 +8,20 @@ from typing import TYPE_CHECKING, Any
 from tailrace_base.errors import InvalidArgumentError
 from tailrace_data._engine.chunks import Chunk, Row
 from tailrace_data._engine.runs import Run
-from tailrace_data._engine.stages import Stage
+from tailrace_data._engine.stages import Stage, has_effects
 from tailrace_data._engine.vectors import vectorised
 from tailrace_tensors.extend import Effect, to_host
 
 if TYPE_CHECKING:
     from tailrace_graphs.extend import Callee
+
+
+def _may_have_effects(callee: Callee) -> bool:
+    """The functions of the datasets that it makes count too."""
+    if callee.listing is None:
+        return True
+    attrs = (value for op, _, _ in callee.listing.steps for value in op.attrs.values())
+    return any(_may_have_effects(value) for value in attrs if hasattr(value, "listing"))
 
 
 class Function:
@@ -45,10 +53,15 @@ class Function:
             op.kernel.state or op.kernel.effect is Effect.READS for op, _, _ in listing.steps
         )
 
+    def has_effects(self) -> bool:
+        """Whether it, or a dataset that it gives, may call Python or change anything."""
+        return _may_have_effects(self.callee) or has_effects(self.captures)
+
     @property
-    def takes_chunks(self) -> bool:
-        """Whether `on_chunk` is worth a try."""
-        return vectorised(self.callee, len(self.captures)) is not None
+    def most_rows(self) -> int:
+        """How many rows `on_chunk` should be given. It is 1 if that is not worth a try."""
+        program = vectorised(self.callee, len(self.captures))
+        return program.most_rows if program else 1
 
     def on_chunk(self, chunk: Chunk) -> Chunk | None:
         """The results for all rows, or None if they have to be computed one by one."""

@@ -19,6 +19,7 @@ from tailrace_data._engine.stages import Item, Stage
 from tailrace_data._engine.tuning import Dial
 
 _IDLE_SECONDS = 0.25
+_MOST_IDLE = 16  # Threads of one dial beyond those that may be busy. Each change wakes them all.
 
 
 class _Slot:
@@ -76,21 +77,37 @@ class Pump:
 
     def _hire(self) -> None:
         """One more thread, if all are busy. It will in turn hire the next."""
-        if self._busy == self._threads < self._most_threads() and not self._is_needless():
-            self._threads += 1
+        dial = self._dial
+        if not self._busy == self._threads < self._most_threads() or self._is_needless():
+            return
+        if dial.threads < dial.value + _MOST_IDLE:
+            self._threads, dial.threads = self._threads + 1, dial.threads + 1
             self._run.spawn(self._serve)
+        elif self not in dial.queue:
+            dial.queue[self] = None
+            dial.changed.notify_all()
+
+    def _is_in_the_way(self) -> bool:
+        """Whether it waits for its reader, while a pump that shares its dial waits for a thread."""
+        return bool(self._dial.queue) and (self._is_paused or self._claimed == self._depth)
+
+    def _leave(self) -> None:
+        dial = self._dial
+        self._threads, dial.threads = self._threads - 1, dial.threads - 1
+        while dial.queue and dial.threads < dial.value + _MOST_IDLE:
+            dial.queue.popitem(last=False)[0]._hire()
+        dial.changed.notify_all()
 
     def _serve(self) -> None:
         dial = self._dial
         while True:
             with dial.changed:
                 dial.changed.wait_for(
-                    lambda: self._has_room() or self._is_needless(), _IDLE_SECONDS
+                    lambda: self._has_room() or self._is_needless() or self._is_in_the_way(),
+                    _IDLE_SECONDS,
                 )
                 if self._is_needless() or not self._has_room():
-                    self._threads -= 1
-                    dial.changed.notify_all()
-                    return
+                    return self._leave()
                 self._claimed, self._busy, dial.busy = (
                     self._claimed + 1,
                     self._busy + 1,
@@ -107,7 +124,9 @@ class Pump:
                 with self._dial.changed:
                     self._slots.append(slot)
                 reading = time.perf_counter()
-                chunk = None if self._has_ended else self._cursor.read(self._grain.size)
+                fills = self._work is not None and self._cursor.gives_singly
+                read = self._cursor.fill if fills else self._cursor.read
+                chunk = None if self._has_ended else read(self._grain.size)
                 self._has_ended = chunk is None
             if self._work:  # Only the work runs in parallel, so more threads cannot speed the read.
                 began = time.perf_counter()

@@ -44,11 +44,15 @@ class Stage(_Fields):
 
     Attributes:
         is_pure: if also its inputs and functions are, then reading it early can change nothing.
+        drops: whether it may read any number of elements, and give none.
+        gives_singly: whether `read` gives few elements even though more are at hand.
     """
 
     output_types: tuple[DType, ...]
     output_shapes: tuple[Shape, ...] = ()
     is_pure: ClassVar[bool] = True
+    drops: ClassVar[bool] = False
+    gives_singly: ClassVar[bool] = False
 
     def __post_init__(self) -> None:
         self.check()
@@ -62,6 +66,9 @@ class Stage(_Fields):
         self._options: list[bytes] = [x for source in sources for x in source._options]
         self._options = [*dict.fromkeys(reversed(self._options))][::-1]  # The last one counts.
         self._cardinality = self.count_elements()
+        self._may_stall: bool = any(
+            x._may_stall or (self.drops and x._cardinality == INFINITE) for x in sources
+        )
         self._all_pure = all(x.may_read_ahead() for x in sources) and all(
             getattr(x, "is_pure", True) for x in (self, *self.settings().values())
         )
@@ -95,6 +102,16 @@ class Stage(_Fields):
     def may_read_ahead(self) -> bool:
         """Whether nobody can tell when its elements are computed."""
         return self._all_pure
+
+    def may_stall(self) -> bool:
+        """Whether a read may never end, so that no element may be kept waiting for the next."""
+        return self._may_stall
+
+    def has_effects(self) -> bool:
+        """Whether reading it may change something, or wait for something that its reader does."""
+        if "_has_effects" not in vars(self):
+            self._has_effects = any(map(has_effects, self.settings().values()))
+        return self._has_effects
 
     def options(self) -> Any:
         """The `Options` proto of the whole pipeline."""
@@ -201,7 +218,9 @@ class Stage(_Fields):
         return Chunk.joined(parts) if parts else None, failure
 
     def fill(self, count: int) -> Chunk | None:
-        """As `read`, but it gives fewer only before the end or before an error."""
+        """As `read`, but it gives fewer only before the end or an error, or if it may stall."""
+        if self._may_stall:
+            return self.read(count)
         chunk, error = self.gather(count)
         if error and not chunk:
             raise error
@@ -234,6 +253,15 @@ class Transformation(Stage):
 
     def start(self) -> None:
         self.input: Any = self.child()  # It may become None, once it is spent.
+
+
+def has_effects(value: Any) -> bool:
+    """Whether a setting is or holds a dataset or a function that has effects."""
+    if isinstance(value, Chunk):
+        return any(type(c) is list and has_effects(c) for c in value.columns)
+    if type(value) is list:
+        return any(map(has_effects, value))
+    return hasattr(value, "has_effects") and value.has_effects()
 
 
 def each(function: Callable[[Row], Row | None], rows: Iterable[Row]) -> list[Item]:

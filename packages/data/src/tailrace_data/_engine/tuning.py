@@ -6,11 +6,12 @@ A `Policy` is arithmetic on those counts alone.
 
 from __future__ import annotations
 
+import collections
 import dataclasses
 import math
 import threading
 import time
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from tailrace_data._engine.chunks import Chunk
 from tailrace_data._engine.runs import Run
@@ -81,7 +82,8 @@ class Dial:
     def __init__(
         self, run: Run, setting: int, least: int = 1, most: int = MAX_THREADS, buffers: bool = False
     ) -> None:
-        self.changed, self.busy = threading.Condition(), 0
+        self.changed, self.busy, self.threads = threading.Condition(), 0, 0
+        self.queue = collections.OrderedDict[Any, None]()  # The pumps that wait for a thread.
         self._run, self._buffers, self._policy = run, buffers, Policy(run.cpu_budget)
         self._is_tuned = setting == AUTOTUNE and run.is_tuned
         self._least, self._most = least, _MAX_DEPTH if buffers else max(most, least)

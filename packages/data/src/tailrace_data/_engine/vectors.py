@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from tailrace_graphs.extend import Callee, Listing
 
 _Rule = Callable[[Op, list[Any], list[bool]], list[Any]]
+_MOST_BYTES = 2**24  # Of any one value that is computed for a chunk.
 
 
 def _but(op: Op, **attrs: Any) -> Op:
@@ -167,7 +168,11 @@ def _on_first_row(op: Op, inputs: list[Any], varies: list[bool]) -> list[Any]:
 
 
 class _Program:
-    """Raises LookupError for a function that cannot take a chunk."""
+    """Raises LookupError for a function that cannot take a chunk.
+
+    Attributes:
+        most_rows: how many rows keep its values small, to judge by the last chunk.
+    """
 
     def __init__(self, listing: Listing, types: Sequence[Any], captures: int) -> None:
         self._listing, self._types = listing, types[: len(types) - captures]
@@ -186,7 +191,7 @@ class _Program:
                     raise LookupError(op.name)
                 varying.update(outputs)
             self._steps.append((op, rule, inputs, outputs, varies))
-        self._varying = varying
+        self._varying, self.most_rows = varying, 2
         self._used = {slot for _, inputs, _ in listing.steps for slot in inputs}
         if any(dtype is dtypes.variant and slot in self._used for slot, dtype in enumerate(types)):
             raise LookupError("variant")
@@ -203,6 +208,9 @@ class _Program:
                         env[slot] = to_host(y)
         except (OpError, ValueError, IndexError):
             return None
+        finally:
+            sizes = [getattr(env[slot], "nbytes", 1) for slot in self._varying]
+            self.most_rows = max(_MOST_BYTES * chunk.count // max(chunk.nbytes, 1, *sizes), 2)
         results = self._listing.results
         columns = [env[y] if y in self._varying else [env[y]] * chunk.count for y in results]
         # Where `Equal` meets shapes that do not broadcast, it may give one answer for all rows.

@@ -44,7 +44,8 @@ class Batch(Transformation):
 
     def pull(self, wanted: int) -> Chunk | None:
         size = self.batch_size
-        chunk, error = self.input.gather(size * (wanted if self.may_read_ahead() else 1))
+        batches = wanted if self.may_read_ahead() and not self.may_stall() else 1
+        chunk, error = self.input.gather(size * batches)
         if chunk:
             done = chunk.count - chunk.count % size
             if whole := done and self._whole(chunk.part(0, done)):

@@ -128,6 +128,7 @@ class Choose(Stage):
     selector_input_dataset: Stage
     data_input_datasets: list[Stage]
     stop_on_empty_dataset: bool = False
+    gives_singly = True
 
     def count_elements(self) -> int:
         counts = [dataset.cardinality for dataset in self.data_input_datasets]

@@ -23,6 +23,7 @@ class Interleave(Transformation):
     cycle_length: int = 1
     block_length: int = 1
     is_pure = False  # The datasets that it will read are not known yet.
+    gives_singly = True
 
     def check(self) -> None:
         require(

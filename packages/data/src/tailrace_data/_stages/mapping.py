@@ -35,8 +35,8 @@ class Map(Transformation):
         return [results] if results else each(self._call, chunk.rows())
 
     def pull(self, wanted: int) -> Chunk | None:
-        if wanted > 1 and self.f.takes_chunks:
-            chunk = self.input.fill(wanted)
+        if wanted > 1 and (most := self.f.most_rows) > 1:
+            chunk = self.input.fill(min(wanted, most))
             self.hold(self._work(chunk) if chunk else ())
             return None
         row = self.input.next(wanted)
@@ -96,7 +96,8 @@ class ParallelMap(Pumped, Parallel, Map):
         dial = Dial(
             self._run, self.num_parallel_calls, self._run.min_parallelism if is_tuned else 1
         )
-        grain = MOST_ROWS if self.f.is_pure else 1
+        is_quick = self.f.is_pure or self.f.most_rows > 1  # A table's lookup is not pure.
+        grain = MOST_ROWS if is_quick and not self.source.has_effects() else 1
         return Pump(self.input, dial, work=self._work, grain=grain, in_order=self.keeps_order())
 
 
@@ -118,7 +119,7 @@ class Prefetch(Pumped):
     def make_pump(self) -> Pump:
         # A buffer counts chunks. Those of a pipeline without effects may hold many small elements.
         least = MOST_ROWS if self.source.may_read_ahead() else 1
-        grain = min(max(self.buffer_size // 4, 1), MOST_ROWS)
+        grain = min(max(self.buffer_size // 4, 1), 1 if self.source.has_effects() else MOST_ROWS)
         depth = AUTOTUNE if self.buffer_size == AUTOTUNE else self.buffer_size // grain
         dial = self.dial or Dial(self._run, depth, buffers=True)
         return Pump(self.input, dial, grain=max(grain, least), depth=depth if self.dial else None)

@@ -116,13 +116,13 @@ class Filter(Transformation):
     """The elements for which a function gives true."""
 
     predicate: Function
+    drops = True
 
     def _kept(self, row: Row) -> Row | None:
         return row if self.predicate.scalar(row, "b", "The predicate of filter") else None
 
     def pull(self, wanted: int) -> Chunk | None:
-        most = wanted if self.predicate.takes_chunks else 1
-        while not self.held and (chunk := self.input.read(most)):
+        while not self.held and (chunk := self.input.read(min(wanted, self.predicate.most_rows))):
             answers = self.predicate.on_chunk(chunk)
             keeps = np.asarray(answers.columns) if answers else None
             if keeps is None or keeps.dtype != bool or keeps.shape != (1, chunk.count):
@@ -146,6 +146,8 @@ class TakeWhile(Transformation):
 
 class Unique(Transformation):
     """The first element of each value."""
+
+    drops = True
 
     def check(self) -> None:
         names = [dtype.name for dtype in self.output_types]
@@ -171,6 +173,7 @@ class IgnoreErrors(Transformation):
     """The elements that are no errors."""
 
     log_warning: bool = False
+    drops = True
 
     def pull(self, wanted: int) -> Chunk | None:
         while True:

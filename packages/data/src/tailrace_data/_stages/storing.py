@@ -72,7 +72,7 @@ class Load(Stage):
 
 
 class MemoryCache(Transformation):
-    """The first pass that reaches the end is kept, and later ones give its elements."""
+    """The first pass that has had every element is kept, and later ones give those."""
 
     is_pure = False
 
@@ -88,18 +88,22 @@ class MemoryCache(Transformation):
     def start(self) -> None:
         self.chunks: list[Any] = self._whole[:-1]
         self.input = None if self._whole else self.child()
-        self.given = 0
+        self.given = self._count = 0
 
     def resume(self) -> None:
+        self._count = sum(chunk.count for chunk in self.chunks)
         if self.input is None:
             self._whole[:] = [*self.chunks, None]
 
     def pull(self, wanted: int) -> Chunk | None:
-        if self.input and (chunk := self.input.read(wanted)):
-            self.chunks.append(chunk)
-        elif self.input:
-            self.input = None
-            self._whole[:] = self._whole or [*self.chunks, None]
+        if self.input:
+            if chunk := self.input.read(wanted):
+                self.chunks.append(chunk.owned())
+                self._count += chunk.count
+            else:
+                self.input = None
+            if not self._whole and (not chunk or self._count == self.cardinality):
+                self._whole[:] = [*self.chunks, None]
         if self.given == len(self.chunks):
             return None
         self.given += 1
