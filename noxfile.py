@@ -172,6 +172,7 @@ def bench(session: nox.Session) -> None:
             command("python", "tools/benchmarks/eager_memory.py"),
             command("python", "tools/benchmarks/training_memory.py"),
             command("python", "tools/benchmarks/autotune.py"),
+            command("python", "tools/benchmarks/keras_fit.py", peer),
             command("python", "tools/benchmarks/files.py", peer),
             command("python", "tools/benchmarks/sandbox.py", resnet),
             command("python", "tools/benchmarks/serving.py", LARGE_MODELS / "mlp/model", peer),

@@ -19,7 +19,7 @@ def op_list() -> str:
     for op in sorted(supported_ops()):
         if kernel := kernels().get(op):
             folder = kernel.function.__module__.partition("._kernels.")[2].partition(".")[0]
-            groups[folder].append(op + "†" * (kernel.runs in ("host", "resource")))
+            groups[folder or "datasets"].append(op + "†" * (kernel.runs in ("host", "resource")))
         else:
             groups["graph structure"].append(op)
     paragraphs = [

@@ -54,7 +54,10 @@ class InputContext:
     """Tells a function that makes a dataset which part of the input it is for."""
 
     def __init__(
-        self, num_input_pipelines: int = 1, input_pipeline_id: int = 0, num_replicas_in_sync: int = 1
+        self,
+        num_input_pipelines: int = 1,
+        input_pipeline_id: int = 0,
+        num_replicas_in_sync: int = 1,
     ) -> None:
         self.num_input_pipelines, self.input_pipeline_id = num_input_pipelines, input_pipeline_id
         self.num_replicas_in_sync = num_replicas_in_sync
@@ -63,7 +66,9 @@ class InputContext:
         """Each replica's share of a batch, which must divide evenly."""
         size, rest = divmod(global_batch_size, self.num_replicas_in_sync)
         if rest:
-            raise ValueError(f"{self.num_replicas_in_sync} replicas cannot share {global_batch_size}.")
+            raise ValueError(
+                f"{self.num_replicas_in_sync} replicas cannot share {global_batch_size}."
+            )
         return size
 
 

@@ -4,7 +4,7 @@ This is a contract between tailrace's own packages. Programs should use `tailrac
 """
 
 from tailrace_graphs._autograph.conversion import convert
-from tailrace_graphs._building.function_graphs import trace
+from tailrace_graphs._building.function_graphs import scratch_graph, trace
 from tailrace_graphs._building.functions import needed
 from tailrace_graphs._compiler.callees import Callee, Listing
 from tailrace_graphs._compiler.outline import Part
@@ -52,6 +52,7 @@ __all__ = [
     "plan_of",
     "planning",
     "restore_saved_model",
+    "scratch_graph",
     "trace",
     "versions_of",
 ]

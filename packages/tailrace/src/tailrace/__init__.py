@@ -8,7 +8,7 @@ from __future__ import annotations
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from tailrace import _names
+from tailrace import _alias, _names
 from tailrace._alias import install_as_tensorflow as install_as_tensorflow
 
 if TYPE_CHECKING:
@@ -18,6 +18,8 @@ else:
     def __getattr__(name: str) -> Any:
         if name == "__version__":
             return importlib.import_module("importlib.metadata").version("tailrace")
+        if name == "keras":
+            return globals().setdefault(name, _alias.keras())
         if name == "__all__":
             return __dir__()
         module, own_name = _names.top_level().get(name, (__name__, name))

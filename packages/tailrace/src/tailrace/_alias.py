@@ -3,9 +3,22 @@
 from __future__ import annotations
 
 import importlib
+import importlib.util
 import sys
 from importlib.machinery import ModuleSpec
 from types import ModuleType
+
+_KERAS = "keras._tf_keras.keras"  # Keras, with the older names that only `tf.keras` has.
+
+
+def _module(path: str) -> ModuleType:
+    """The one that has this path within `tensorflow`."""
+    from tailrace import _private
+
+    _private.install()
+    if path.partition(".")[0] == "keras":
+        return importlib.import_module(_KERAS + path.removeprefix("keras"))
+    return _private.module(path) or importlib.import_module(f"tailrace.{path}".rstrip("."))
 
 
 class _Alias:
@@ -15,9 +28,9 @@ class _Alias:
         if name.partition(".")[0] != "tensorflow":
             return None
         try:
-            module = importlib.import_module(name.replace("tensorflow", "tailrace", 1))
+            module = _module(name.partition(".")[2])
         except ModuleNotFoundError as error:
-            if not (error.name or "").startswith("tailrace."):
+            if not (error.name or "").startswith(("tailrace.", _KERAS)):
                 raise
             raise ModuleNotFoundError(
                 f"tailrace stands in for tensorflow, and has no {name}.", name=name
@@ -44,3 +57,11 @@ def install_as_tensorflow() -> None:
         )
     if not any(isinstance(finder, _Alias) for finder in sys.meta_path):
         sys.meta_path.insert(0, _Alias())
+
+
+def keras() -> ModuleType:
+    """`tf.keras`. Keras imports `tensorflow`, so asking for it makes tailrace take that name."""
+    if importlib.util.find_spec("keras") is None:
+        raise AttributeError("tf.keras needs Keras 3: install tailrace's extra 'keras'.")
+    install_as_tensorflow()
+    return importlib.import_module("tensorflow.keras")

@@ -12,8 +12,10 @@ from tailrace_formats import dtypes, protos
 from tailrace_tensors import _ops as ops
 from tailrace_tensors._core.shapes import computed
 from tailrace_tensors._overloads import overloadable
+from tailrace_tensors._values.indexed_slices import IndexedSlices
+from tailrace_tensors._values.ragged_factories import Partitioned
 from tailrace_tensors._values.shapes import TensorShape
-from tailrace_tensors._values.specs import CompositeTensor
+from tailrace_tensors._values.sparse import SparseTensor
 from tailrace_tensors._values.tensors import Operand, Tensor, constant, convert_to_tensor
 
 
@@ -66,8 +68,9 @@ def broadcast_static_shape(shape_x: Any, shape_y: Any) -> TensorShape:
 
 
 def is_tensor(x: Any) -> bool:
-    """Whether this is a tensor, a variable or a composite tensor, and not just convertible."""
-    return isinstance(x, (Operand, CompositeTensor)) or getattr(x, "is_tensor_like", False) is True
+    """Whether this is a tensor of any layout or a variable, and not just convertible."""
+    layouts = Operand, SparseTensor, IndexedSlices, Partitioned
+    return isinstance(x, layouts) or getattr(x, "is_tensor_like", False) is True
 
 
 def is_symbolic_tensor(tensor: Any) -> bool:

@@ -160,7 +160,7 @@ class Operand(TensorLike):
 class Tensor(Operand):
     """An immutable array of one dtype. Make one with `constant` or `convert_to_tensor`."""
 
-    __slots__ = ("__weakref__", "_dtype", "_value")
+    __slots__ = ("__dict__", "__weakref__", "_dtype", "_value")  # Keras notes masks on tensors.
     _dtype: DType
     _value: Any
 

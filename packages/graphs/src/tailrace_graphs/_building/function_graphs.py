@@ -137,6 +137,11 @@ def _evaluate(tensor: Tensor, variable: Variable) -> Tensor:
     return values[id(tensor)] if id(tensor) in given else first[id(tensor)]
 
 
+def scratch_graph(name: str) -> Graph:
+    """A function's graph that is never finished, in which code can be tried on placeholders."""
+    return FunctionGraph(name)
+
+
 def trace(
     name: str, body: Callable[..., Iterable[Any]], like: Iterable[tuple[Any, Any]] = ()
 ) -> Function:

@@ -22,7 +22,16 @@ Children = Callable[[Any], Mapping[str, Any]]
 def children_of(item: Any, save_type: str = "checkpoint", **kwargs: Any) -> dict[str, Trackable]:
     """An object's children. A tuple gets a new node each time that it is met."""
     named = item._trackable_children(save_type, **kwargs).items()
-    return {name: node for name, child in named if (node := as_trackable(child)) is not None}
+    nodes = {name: node for name, child in named if (node := as_trackable(child)) is not None}
+    return {
+        name: _unwrapped(node) if save_type == "savedmodel" else node
+        for name, node in nodes.items()
+    }
+
+
+def _unwrapped(node: Any) -> Any:
+    """A SavedModel holds one of Keras's variables as the variable within it."""
+    return node.value if hasattr(type(node), "_should_act_as_resource_variable") else node
 
 
 def has_values(item: Any) -> bool:

@@ -5,6 +5,7 @@ Each command imports its own code, so that `--help` needs neither NumPy nor prot
 
 import contextlib
 import functools
+import os
 import signal
 import sys
 from collections.abc import Sequence
@@ -303,6 +304,18 @@ def strip(
     from tailrace._cli.commands import strip
 
     terminal.plain(strip.lines(strip.copy(_model(source, None, None), target), target))
+
+
+@app.command(
+    "exec", context_settings={"allow_interspersed_args": False, "ignore_unknown_options": True}
+)
+def exec_(
+    words: Annotated[list[str], typer.Argument(metavar="SCRIPT|-m MODULE [ARGS]...")],
+) -> None:
+    """Run a Python program, and those that it starts, with `import tensorflow` giving tailrace."""
+    folder = os.path.join(os.path.dirname(tailrace.__file__), "_stand_in")
+    paths = os.pathsep.join(filter(None, [folder, os.environ.get("PYTHONPATH")]))
+    os.execve(sys.executable, [sys.executable, *words], os.environ | {"PYTHONPATH": paths})
 
 
 @app.command("c-api")
