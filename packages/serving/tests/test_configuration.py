@@ -135,6 +135,7 @@ def test_the_command_finishes_its_requests_on_sigterm(models, tmp_path):
         *(f"--port={(grpc_port := free_port())}", f"--rest_api_port={(port := free_port())}"),
         *("--enable_batching=true", f"--batching_parameters_file={batching}"),
         "--tensorflow_intra_op_parallelism=2",
+        *("--rest-api-num-threads", "4", "--enable_profiler"),
     ]
     command = [sys.executable, "-m", "tailrace", "serve", *flags]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
@@ -149,7 +150,7 @@ def test_the_command_finishes_its_requests_on_sigterm(models, tmp_path):
             config.write_text("no longer valid")
             with concurrent.futures.ThreadPoolExecutor() as pool:
                 answer = pool.submit(client.predict, "m", [4])
-                eventually(lambda: 'queued{tenant="default"} 2' in client.http("/metrics")[1])
+                eventually(lambda: 'queued{tenant="default"} 1' in client.http("/metrics")[1])
                 process.terminate()
                 assert answer.result() == [8]
             assert process.wait(PATIENCE) == 0

@@ -123,7 +123,23 @@ def test_refusals(client, route, body, status, cause):
 def test_compressed_body_counts_unpacked(client):
     packed = {"Content-Encoding": "gzip"}
     assert client.http(f"{M}:predict", gzip.compress(b'{"inputs":[1]}'), **packed)[0] == 200
-    assert client.http(f"{M}:predict", gzip.compress(b" " * 2**23), **packed)[0] == 413
+    for body, packing, cause in (
+        (gzip.compress(b" " * 2**23), "gzip", "past the limit of 1 MB"),
+        (gzip.compress(b'{"inputs":[1]}')[:-4], "GZIP", "not whole gzip"),
+        (b"...", "br", "not 'br'"),
+    ):
+        status, answer = client.http(f"{M}:predict", body, **{"Content-Encoding": packing})
+        assert (status, cause in answer["error"]) == (400, True)
+
+
+def test_a_malformed_message_is_the_clients_fault():
+    with pytest.raises(tf.errors.InvalidArgumentError, match="no whole message of this method"):
+        messages.request(messages.PredictRequest, b"\xff\xff")
+
+
+def test_a_malformed_request_is_not_logged(client, caplog):
+    assert client.http(M, Authorization="Bearer secret\x01")[0] == 400
+    assert not caplog.text
 
 
 def test_status_and_metadata(client):

@@ -2,12 +2,16 @@
 
 import concurrent.futures
 import dataclasses
+import json
 import os
 import signal
+import socket
 
+import numpy as np
 import pytest
 
 from serving_support import Client, eventually, worker_of
+from tailrace_formats import make_tensor_proto
 from tailrace_sandbox import Limits
 from tailrace_serving import Batching, Model, Server, Tenant, hash_key
 
@@ -65,6 +69,26 @@ def test_rate(server):
     assert Client(server, "c").grpc("GetModelStatus") == "RESOURCE_EXHAUSTED"
 
 
+def posted(server, key, body):
+    """A connection that has sent a request, and reads nothing."""
+    (connection := socket.socket()).setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
+    connection.connect(("127.0.0.1", server.rest_port))
+    head = f"Host: x\r\nX-Api-Key: {key}\r\nContent-Length: {len(text := json.dumps(body))}"
+    connection.sendall(f"POST /v1/models/shared:predict HTTP/1.1\r\n{head}\r\n\r\n{text}".encode())
+    return connection
+
+
+def test_an_answer_counts_until_it_is_read(server):
+    bob, account, size = Client(server, "b"), server._accounts.by_name["bob"], 2**23
+    body = {"signature_name": "pair", "inputs": {"n": [1], "text": ["a" * size]}}
+    with posted(server, "b", body):
+        eventually(lambda: account._queued_bytes > 3 * size)
+    x = make_tensor_proto(np.ones(50000, np.float32))
+    answer = bob.grpc("Predict", model_spec={"name": "shared"}, inputs={"x": x})
+    assert list(answer.outputs["y"].float_val) == bob.predict("shared", [1] * 50000) == [2] * 50000
+    eventually(lambda: (account.queued, account._queued_bytes) == (0, 0))
+
+
 def test_trouble_stays_with_its_tenant(server, tenants):
     alice, bob = Client(server, "a"), Client(server, "b")
     worker, account = worker_of(server, "shared", "alice"), server._accounts.by_name["alice"]
@@ -73,8 +97,14 @@ def test_trouble_stays_with_its_tenant(server, tenants):
         eventually(lambda: account.queued)
         server.update([dataclasses.replace(tenants[0], queue_length=1), *tenants[1:]])
         assert (alice.predict("shared", [1]), bob.predict("shared", [1])) == (429, [2])
+        assert 'queued{tenant="alice"} 1.0' in alice.http("/metrics")[1]
         server.update(tenants)
         eventually(lambda: not worker._jobs)
+        with posted(server, "a", {}):
+            eventually(lambda: len(worker._jobs) == 1)
+            with posted(server, "a", {}):
+                eventually(lambda: len(worker._jobs) == 2)
+            eventually(lambda: len(worker._jobs) == 1)  # What is abandoned leaves the queue.
         os.kill(worker.pid, signal.SIGKILL)
         assert looping.result() in (409, 504)
         eventually(lambda: worker.pid and not worker.failure)

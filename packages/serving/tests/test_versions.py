@@ -1,14 +1,18 @@
 """New, broken and removed versions, while requests keep coming."""
 
 import contextlib
+import os
 import shutil
+import signal
+import tempfile
 import threading
+import time
 
 import numpy as np
 import pytest
 
 import tailrace as tf
-from serving_support import Client, eventually
+from serving_support import Client, eventually, worker_of
 from tailrace_filesystems import files_in, gfile
 from tailrace_formats import make_tensor_proto
 from tailrace_serving import Model, Server, Tenant
@@ -64,13 +68,17 @@ def test_half_copied_version_waits(models, tmp_path):
     publish(models[2], tmp_path / "1")
     shutil.copytree(models[3], tmp_path / "2", ignore=shutil.ignore_patterns("*.data-*"))
     (tmp_path / "3").mkdir()
-    with serving(tmp_path) as (_, client):
+    with serving(tmp_path) as (server, client):
         assert client.states("m") == {3: ("END", "NOT_FOUND"), 2: ("END", "NOT_FOUND"), 1: UP}
         [row] = client.http("m/versions/2")[1]["model_version_status"]
         assert "variables.data" in row["status"]["error_message"]
         assert client.predict("m", [1]) == [2]
         shutil.copytree(models[3], tmp_path / "2", dirs_exist_ok=True)
         eventually(lambda: client.predict("m", [1]) == [3])
+        (tmp_path / "2/saved_model.pb").write_text("spoilt, so that its worker cannot restart")
+        os.kill(worker_of(server, "m").pid, signal.SIGKILL)
+        eventually(lambda: client.states("m")[2] == ("END", "DATA_LOSS"))
+        eventually(lambda: client.predict("m", [1]) == [2])
 
 
 def add_warmup(folder, signature, n):
@@ -91,11 +99,31 @@ def test_warmup_comes_first_and_must_pass(models, tmp_path):
         assert client.predict("m", [0], "count") == [2]
 
 
-def test_refused_model_is_never_loaded(models, tmp_path):
+def test_refused_model_is_loaded_only_once_allowed(models, tmp_path):
     reads = tf.function(lambda: tf.io.read_file("/etc/hostname"), input_signature=[])
     tf.saved_model.save(tf.Module(), str(tmp_path), reads)
-    with pytest.raises(tf.errors.PermissionDeniedError, match="ReadFile"), serving(tmp_path):
+    with Server([Tenant(models=[Model("m", tmp_path)])], rest_port=0, grpc_port=None) as server:
+        with pytest.raises(tf.errors.PermissionDeniedError, match="ReadFile"):
+            server.wait_until_loaded()
+        server.update([Tenant(models=[Model("m", tmp_path, allow_ops=["ReadFile"])])])
+        since = time.monotonic()
+        eventually(lambda: Client(server).states("m") == {1: UP})
+        assert time.monotonic() - since < 50  # Sooner than the next try that was due.
+
+
+def test_any_fault_in_reading_the_folder_is_told(monkeypatch):
+    monkeypatch.setattr(gfile, "listdir", lambda _: 1 / 0)
+    with pytest.raises(tf.errors.InternalError, match="ZeroDivisionError"), serving("m"):
         pass
+
+
+def test_closing_ends_a_worker_that_is_loading(models, tmp_path, monkeypatch):
+    add_warmup(model := shutil.copytree(models[2], tmp_path / "1"), "spin", -1)
+    (scratch := tmp_path / "scratch").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(scratch))
+    with Server([Tenant(models=[Model(name, model) for name in "ab"])], rest_port=0, grpc_port=0):
+        eventually(lambda: os.listdir(scratch))
+    assert not os.listdir(scratch)
 
 
 def test_policies_and_labels_in_a_bucket(models, bucket):

@@ -80,7 +80,8 @@ class Tenant:
         keys: hashes from `hash_key`. None lets everyone in, and only suits a sole tenant.
         limits: for each worker. A count of `cpus` is shared by all of the tenant's workers.
         requests_per_second: the steady rate, of which one second's worth may come at once.
-        queue_length: the requests that may be under way. Their bodies may take `memory_mb`.
+        queue_length: the requests that may be under way. They and their answers may take
+            `memory_mb`.
         sees_all_metrics: whether its keys open the metrics of all tenants, and not only its own.
     """
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import asyncio
 import threading
-import time
 from collections.abc import Coroutine, Sequence
 from typing import Any, Self, TypeVar
 
@@ -12,7 +11,6 @@ from tailrace_base.errors import NotFoundError
 from tailrace_serving._config import Batching, Tenant, Tls
 
 _T = TypeVar("_T")
-_LAST_SECONDS = 5.0  # For the workers to end, once no request is waiting for them.
 
 
 class Server:
@@ -51,6 +49,8 @@ class Server:
 
         if not (0 < max_request_mb < 2048 and rest_seconds > 0):
             raise ValueError("A request needs a size from 0 to 2048 MB, and a positive time.")
+        if not poll_seconds < threading.TIMEOUT_MAX:
+            raise ValueError(f"Folders cannot be read every {poll_seconds} s. For once, give 0.")
         settings = Settings(batching, poll_seconds, int(max_request_mb * 2**20), warms, without)
         self._accounts, self._lock = Accounts(settings), threading.Lock()
         self._listeners = Listeners(self._accounts, host, tls, grace_seconds)
@@ -94,10 +94,10 @@ class Server:
             if self._accounts.is_draining:
                 return
             self._accounts.is_draining = True
-            self._await(self._listeners.close())
-            deadline = time.monotonic() + _LAST_SECONDS
-            for versions in self._accounts.update([]):
-                versions.join(max(deadline - time.monotonic(), 0))
+            try:
+                self._await(self._listeners.close())
+            finally:  # A second Ctrl-C cuts only the wait short.
+                self._accounts.close()
             self._loop.call_soon_threadsafe(self._loop.stop)
             self._thread.join()
             self._loop.close()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
+import logging
 import os
 import socket
 import ssl
@@ -14,6 +15,7 @@ os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "0")  # Or it logs each worker
 
 import grpc
 from aiohttp import web
+from aiohttp.http import HttpProcessingError
 
 from tailrace_base.errors import InvalidArgumentError, UnavailableError
 from tailrace_serving._config import Tls
@@ -21,6 +23,11 @@ from tailrace_serving._front import rest, rpc
 from tailrace_serving._models.accounts import Accounts
 
 _BACKLOG = 1024
+# A malformed request is told so. Logged, it would cost a traceback, and might show a key.
+_http_log = logging.getLogger(__name__)
+_http_log.addFilter(
+    lambda record: not (record.exc_info and isinstance(record.exc_info[1], HttpProcessingError))
+)
 
 
 def _context(tls: Tls) -> ssl.SSLContext:
@@ -62,7 +69,13 @@ class Listeners:
     async def open_rest(self, port: int, seconds: float) -> int:
         """Listen for HTTP, and give the port."""
         bound, routes = self._bound(port), rest.Routes(self._accounts, seconds)
-        server = web.Server(routes, access_log=None, handler_cancellation=True)
+        server = web.Server(
+            routes,
+            logger=_http_log,
+            access_log=None,
+            handler_cancellation=True,
+            auto_decompress=False,  # Workers do it, so that it holds up no other tenant.
+        )
         self._http = web.ServerRunner(server, shutdown_timeout=self._grace)
         await self._http.setup()
         await web.SockSite(self._http, bound, ssl_context=self._context, backlog=_BACKLOG).start()

@@ -14,7 +14,7 @@ from google.protobuf import json_format
 
 from tailrace_base import errors
 from tailrace_serving import _messages as messages
-from tailrace_serving._front.visits import Visit
+from tailrace_serving._front.visits import LARGE, Visit
 from tailrace_serving._models import metrics
 from tailrace_serving._models.accounts import Account, Accounts, Target
 
@@ -24,6 +24,7 @@ _ROUTE = re.compile(
     re.IGNORECASE | re.ASCII,
 )
 _METRICS = ("/metrics", "/monitoring/prometheus/metrics")
+_PACKINGS = ("gzip", "identity")
 _HEADERS = {"Content-Type": "application/json", "X-Content-Type-Options": "nosniff"}
 _STATUSES = {
     **dict.fromkeys(
@@ -64,15 +65,30 @@ class Routes:
             return _json({"status": "ok" if is_well else "not ready"}, 200 if is_well else 503)
         try:
             with Visit(self._accounts, "rest") as visit:
-                headers = request.headers
-                account = visit.admit(headers.get("Authorization"), headers.get("X-Api-Key"))
-                if request.method == "GET" and path in _METRICS:
+                get, is_scrape = request.headers.get, path in _METRICS and request.method == "GET"
+                account = visit.admit(get("Authorization"), get("X-Api-Key"), not is_scrape)
+                if is_scrape:
                     return self._metrics(account)
                 body = await self._answer(request, path, visit, account)
-                return web.Response(body=body, headers=_HEADERS)
+                response = web.Response(body=body, headers=_HEADERS)
+                if len(body) > LARGE:
+                    visit.received(len(body))
+                    await self._send(request, response)
+                return response
         except errors.OpError as error:
             status = 413 if type(error) is _TooLarge else _STATUSES.get(error.error_code, 500)
             return _json({"error": error.message}, status)
+
+    async def _send(self, request: web.BaseRequest, response: web.Response) -> None:
+        """A client that does not read it in time loses its connection."""
+        try:
+            async with asyncio.timeout(self._seconds):
+                await response.prepare(request)
+                await response.write_eof()
+        except (TimeoutError, ConnectionError):
+            if request.transport:
+                request.transport.abort()
+            raise errors.CancelledError("The answer was not read.") from None
 
     def _metrics(self, account: Account) -> web.Response:
         text = self._accounts.metrics.text(
@@ -112,7 +128,10 @@ class Routes:
             raise errors.DeadlineExceededError(message) from None
 
     async def _body(self, request: web.BaseRequest, visit: Visit) -> bytes:
-        """What is compressed counts by its size once it is unpacked."""
+        if (
+            packing := request.headers.get("Content-Encoding")
+        ) and packing.lower() not in _PACKINGS:
+            raise errors.InvalidArgumentError(f"A body may be in gzip, but not {packing!r:.50}.")
         most, parts = self._accounts.settings.max_bytes, []
         size = request.content_length or 0
         if size <= most and request.headers.get("Expect", "").lower() == "100-continue":

@@ -12,9 +12,8 @@ from typing import Any
 import grpc
 
 from tailrace_base import errors
-from tailrace_formats import protos
 from tailrace_serving import _messages as messages
-from tailrace_serving._front.visits import CODES, Visit
+from tailrace_serving._front.visits import CODES, LARGE, Visit
 from tailrace_serving._models.accounts import Account, Accounts, Target
 
 _SERVICES = {
@@ -24,20 +23,13 @@ _SERVICES = {
 _MAX_DETAILS = 2000  # Bytes. They travel in a header, each as up to three.
 
 
-def _parsed(kind: Any, body: bytes) -> Any:
-    try:
-        return protos.parse(kind, body, "The request")
-    except errors.DataLossError as error:
-        raise errors.InvalidArgumentError(error.message) from None
-
-
 def _target(method: str, body: bytes) -> Target:
     """Every request begins as the one for a status does, so its tensors need not be parsed."""
     if method == "MultiInference":
-        tasks = _parsed(messages.TasksOnly, body).tasks
+        tasks = messages.request(messages.TasksOnly, body).tasks
         spec = tasks[0].model_spec if tasks else messages.ModelSpec()
     else:
-        spec = _parsed(messages.GetModelStatusRequest, body).model_spec
+        spec = messages.request(messages.GetModelStatusRequest, body).model_spec
     if not spec.name:
         raise errors.InvalidArgumentError("The request needs a model_spec with the model's name.")
     version = spec.version.value if spec.HasField("version") else None
@@ -49,7 +41,8 @@ async def _answer(method: str, account: Account, target: Target, body: bytes) ->
         return messages.GetModelStatusResponse(**account.status(target)).SerializeToString()
     if method != "GetModelMetadata":
         return await account.submit(target, method, body)
-    if set(_parsed(messages.GetModelMetadataRequest, body).metadata_field) != {"signature_def"}:
+    fields = messages.request(messages.GetModelMetadataRequest, body).metadata_field
+    if set(fields) != {"signature_def"}:
         raise errors.InvalidArgumentError("metadata_field must be ['signature_def'].")
     return account.worker(target).metadata[1]
 
@@ -63,7 +56,11 @@ async def _handle(accounts: Accounts, method: str, _: Any, context: Any) -> byte
                 raise errors.InvalidArgumentError("The call has no request.")
             visit.received(len(body))
             visit.model = (target := _target(method, body)).name
-            return await _answer(method, account, target, body)
+            answer = await _answer(method, account, target, body)
+            if (size := len(answer)) > LARGE:
+                account.grow(size)
+                context.add_done_callback(lambda _: account.release(size, 0))
+            return answer
     except errors.OpError as error:
         context.set_code(grpc.StatusCode[CODES[error.error_code]])
         context.set_details(

@@ -12,6 +12,8 @@ CODES = """OK CANCELLED UNKNOWN INVALID_ARGUMENT DEADLINE_EXCEEDED NOT_FOUND ALR
     PERMISSION_DENIED RESOURCE_EXHAUSTED FAILED_PRECONDITION ABORTED OUT_OF_RANGE UNIMPLEMENTED
     INTERNAL UNAVAILABLE DATA_LOSS UNAUTHENTICATED""".split()  # noqa: SIM905
 
+LARGE = 1 << 16  # An answer of more bytes counts against its tenant's queue until it is sent.
+
 
 class Visit:
     """A block within which a request is answered. Set `model` to the name that it asks for."""
@@ -25,15 +27,15 @@ class Visit:
     def __enter__(self) -> Self:
         return self
 
-    def admit(self, authorization: str | None, api_key: str | None) -> Account:
+    def admit(self, authorization: str | None, api_key: str | None, queues: bool = True) -> Account:
         """The caller's account, if they have a key and are within their quotas."""
         self._account = self._accounts.authenticate(authorization, api_key)
-        self._account.admit()
-        self._size = 0
+        self._account.admit(queues)
+        self._size = 0 if queues else None
         return self._account
 
     def received(self, size: int) -> int:
-        """Count more of the body against the caller's queue, and give the size so far."""
+        """Count more bytes against the caller's queue, and give the size so far."""
         assert self._account is not None
         assert self._size is not None
         self._account.grow(size)

@@ -13,13 +13,15 @@ from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 from tailrace_base import errors
-from tailrace_sandbox.extend import HandledSandbox, cpus_for
+from tailrace_sandbox import Limits
+from tailrace_sandbox.extend import Fleet, HandledSandbox, cpus_for
 from tailrace_serving._config import Batching, Model, Tenant, hash_key
 from tailrace_serving._models.metrics import Metrics
 from tailrace_serving._models.versions import Versions
 from tailrace_serving._models.workers import Job, Worker
 
 _HANDLER = "tailrace_serving._worker.handler:Handler"
+_LAST_SECONDS = 5.0  # For the models' threads to end, which a slow bucket may hold up.
 
 
 class Settings(NamedTuple):
@@ -51,13 +53,9 @@ class Target(NamedTuple):
 class Account:
     """One tenant. Only the event loop's thread counts its requests."""
 
-    def __init__(self, tenant: Tenant, settings: Settings, metrics: Metrics) -> None:
-        self.name, self.tenant, self._settings, self._metrics = (
-            tenant.name,
-            tenant,
-            settings,
-            metrics,
-        )
+    def __init__(self, tenant: Tenant, settings: Settings, metrics: Metrics, fleet: Fleet) -> None:
+        self.name, self.tenant = tenant.name, tenant
+        self._settings, self._metrics, self._fleet = settings, metrics, fleet
         self.models: dict[str, Versions] = {}
         self.queued = self._queued_bytes = 0
         self._tokens, self._filled = max(tenant.requests_per_second, 1), time.monotonic()
@@ -78,14 +76,14 @@ class Account:
         Limits apply to the versions that are loaded from now on.
         """
         self.tenant, before, models = tenant, self.models, {}
+        limits = dataclasses.replace(tenant.limits, cpus=self._cpus and self._cpus[1])
         for model in tenant.models:
-            label, seconds = f"{self.name}/{model.name}", self._settings.poll_seconds
-            kept = before.get(model.name)
-            is_same = kept and kept.model.path == model.path
-            models[model.name] = (
-                kept if kept and is_same else Versions(label, model, self._load, seconds)
-            )
-            models[model.name].update(model)
+            if (versions := before.get(model.name)) and versions.model.path == model.path:
+                versions.update(model, limits)
+            else:
+                label, seconds = f"{self.name}/{model.name}", self._settings.poll_seconds
+                versions = Versions(label, model, limits, self._load, seconds)
+            models[model.name] = versions
         self.models = models
         closed = [old for name, old in before.items() if old is not models.get(name)]
         for versions in closed:
@@ -97,7 +95,7 @@ class Account:
         self._placing.close()
         return self.update(dataclasses.replace(self.tenant, models=()))
 
-    def _load(self, model: Model, number: int, folder: str) -> Worker:
+    def _load(self, model: Model, limits: Limits, number: int, folder: str) -> Worker:
         settings = self._settings
         options = {"name": model.name, "version": number, "warms": settings.warms}
         options |= {"max_bytes": settings.max_bytes, "batch_sizes": settings.batch_sizes}
@@ -108,15 +106,14 @@ class Account:
         }
         count = functools.partial(self._metrics.count, self.name, model.name)
         with self._loading, contextlib.ExitStack() as stack:
-            limits = dataclasses.replace(self.tenant.limits, cpus=self._cpus and self._cpus[1])
             sandbox = stack.enter_context(
-                HandledSandbox(folder, limits, _HANDLER, options, **allowed)
+                HandledSandbox(folder, limits, _HANDLER, options, self._fleet, **allowed)
             )
             worker = Worker(f"{self.name}/{model.name}/{number}", sandbox, settings.batching, count)
             stack.pop_all()
             return worker
 
-    def admit(self) -> None:
+    def admit(self, queues: bool) -> None:
         """Count a request in, before its body is read, or refuse it."""
         tenant, now = self.tenant, time.monotonic()
         rate = min(tenant.requests_per_second, 1e12)
@@ -124,19 +121,19 @@ class Account:
         self._filled = now
         if self._tokens < 1:
             raise errors.ResourceExhaustedError(f"The limit is {rate:g} requests a second.")
-        if self.queued >= tenant.queue_length:
+        if queues and self.queued >= tenant.queue_length:
             raise errors.ResourceExhaustedError(f"The queue is full, at {self.queued} requests.")
-        self._tokens, self.queued = self._tokens - 1, self.queued + 1
+        self._tokens, self.queued = self._tokens - 1, self.queued + queues
 
     def grow(self, size: int) -> None:
-        """Count more bytes of a request, or refuse it."""
+        """Count more bytes of a request or its answer, or refuse it."""
         if self._queued_bytes + size > (most := self.tenant.limits.memory_mb) * 2**20:
-            raise errors.ResourceExhaustedError(f"The queue is full, at {most:g} MB of requests.")
+            raise errors.ResourceExhaustedError(f"The queue is full, at {most:g} MB.")
         self._queued_bytes += size
 
-    def release(self, size: int) -> None:
-        """Count a request out."""
-        self.queued, self._queued_bytes = self.queued - 1, self._queued_bytes - size
+    def release(self, size: int, requests: int = 1) -> None:
+        """Count them out."""
+        self.queued, self._queued_bytes = self.queued - requests, self._queued_bytes - size
 
     def versions(self, name: str) -> Versions:
         """Its model of this name. Those of other tenants do not exist for it."""
@@ -172,12 +169,18 @@ class Account:
             )
         return {"model_version_status": rows}
 
-    def submit(self, target: Target, kind: str, body: bytes) -> asyncio.Future[bytes]:
+    async def submit(self, target: Target, kind: str, body: bytes) -> bytes:
         """Queue a request, for the body of its response."""
         job = Job(kind, body, asyncio.get_running_loop().create_future(), time.monotonic())
-        while not self.worker(target).submit(job):  # That version has just been replaced.
-            pass
-        return job.future
+        while not (worker := self.worker(target)).submit(job):
+            pass  # That version has just been replaced.
+        try:
+            return await job.future
+        except asyncio.CancelledError:
+            worker.withdraw(job)
+            raise
+        finally:
+            del job  # An error's traceback would make a cycle with it, and keep the body.
 
 
 class Accounts:
@@ -188,18 +191,17 @@ class Accounts:
         self.by_name: dict[str, Account] = {}
         self.is_draining = self._was_tried = False
         self._keys: list[tuple[str | None, Account]] = []
+        self._fleet, self._ending = Fleet(), list[Versions]()
 
-    def update(self, tenants: Sequence[Tenant]) -> list[Versions]:
-        """Serve these tenants from now on, and give the models that have been closed."""
+    def update(self, tenants: Sequence[Tenant]) -> None:
+        """Serve these tenants from now on."""
         names, keys = [x.name for x in tenants], [key for x in tenants for key in set(x.keys or ())]
         if len(set(names)) < len(names) or len(set(keys)) < len(keys):
             raise ValueError("Two tenants have the same name, or the same key.")
         if tenants[1:] and any(tenant.keys is None for tenant in tenants):
             raise ValueError("Where there are several tenants, each needs a list of keys.")
-        before = self.by_name
-        accounts = {
-            x.name: before.get(x.name) or Account(x, self.settings, self.metrics) for x in tenants
-        }
+        before, shared = self.by_name, (self.settings, self.metrics, self._fleet)
+        accounts = {x.name: before.get(x.name) or Account(x, *shared) for x in tenants}
         for tenant in tenants:
             accounts[tenant.name].place(tenant)
         closed = [old for tenant in tenants for old in accounts[tenant.name].update(tenant)]
@@ -207,7 +209,16 @@ class Accounts:
         self._keys = [
             (k, accounts[x.name]) for x in tenants for k in ([None] if x.keys is None else x.keys)
         ]
-        return closed + [old for name in before.keys() - accounts for old in before[name].close()]
+        closed += [old for name in before.keys() - accounts for old in before[name].close()]
+        self._ending = [old for old in self._ending + closed if not old.join(0)]
+
+    def close(self) -> None:
+        """End every worker, whatever it is doing."""
+        self.update([])
+        deadline = time.monotonic() + _LAST_SECONDS
+        for versions in self._ending:
+            while not versions.join(0.02) and time.monotonic() < deadline:
+                self._fleet.end()
 
     def authenticate(self, authorization: str | None, api_key: str | None) -> Account:
         """The tenant whose key is in one of two headers. Every stored hash is compared."""

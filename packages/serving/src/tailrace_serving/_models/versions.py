@@ -13,19 +13,22 @@ import time
 from collections.abc import Callable, Hashable
 
 from tailrace_base import errors, get_logger
+from tailrace_sandbox import Limits
 from tailrace_serving._config import Model
 from tailrace_serving._models import folders
-from tailrace_serving._models.workers import Worker
+from tailrace_serving._models.workers import Worker, as_op_error
 
 _log = get_logger(__name__)
 _RETRY_SECONDS, _RETRIES = 60.0, 5  # For a version that failed, and whose files stay the same.
 _REMEMBERED = 16  # Versions that have ended.
+_Load = Callable[[Model, Limits, int, str], Worker]
 
 
 @dataclasses.dataclass
 class Version:
     """`stamp` is of the files that were tried, and `seen` of those that the last look found."""
 
+    terms: tuple[Model, Limits]
     state: str = "LOADING"
     error: errors.OpError | None = None
     worker: Worker | None = None
@@ -33,6 +36,11 @@ class Version:
     seen: Hashable = None
     tries: int = 0
     tried_at: float = 0.0
+
+    def status(self) -> tuple[str, errors.OpError | None]:
+        """While its worker is down, it is loading."""
+        failure = worker.failure if (worker := self.worker) and self.state == "AVAILABLE" else None
+        return ("LOADING", failure) if failure else (self.state, self.error)
 
 
 class Versions:
@@ -45,8 +53,9 @@ class Versions:
     """
 
     def __init__(
-        self, label: str, model: Model, load: Callable[[Model, int, str], Worker], seconds: float
+        self, label: str, model: Model, limits: Limits, load: _Load, seconds: float
     ) -> None:
+        self._terms = model, limits
         self.label, self.model, self._load, self._seconds = label, model, load, seconds
         self.serving: dict[int, Worker] = {}
         self.error: errors.OpError | None = None
@@ -56,10 +65,10 @@ class Versions:
         self._thread = threading.Thread(target=self._watch, name="tailrace-serving", daemon=True)
         self._thread.start()
 
-    def update(self, model: Model) -> None:
-        """Follow another policy, or other labels."""
-        if model != self.model:
-            self.model = model
+    def update(self, model: Model, limits: Limits) -> None:
+        """Follow other settings, under which a version that failed is tried again."""
+        if (model, limits) != self._terms:
+            self.model, self._terms = model, (model, limits)
             self._wake.set()
 
     def close(self) -> None:
@@ -67,22 +76,14 @@ class Versions:
         self._is_closed = True
         self._wake.set()
 
-    def join(self, seconds: float) -> None:
-        """Wait for that."""
+    def join(self, seconds: float) -> bool:
+        """Wait for that, and tell whether it has happened."""
         self._thread.join(seconds)
+        return not self._thread.is_alive()
 
     def statuses(self) -> dict[int, tuple[str, errors.OpError | None]]:
         """The state and the error of each version, the newest first."""
-        return {
-            number: ("LOADING", failure)
-            if (
-                failure := version.state == "AVAILABLE"
-                and version.worker
-                and version.worker.failure
-            )
-            else (version.state, version.error)
-            for number, version in sorted(self._known.copy().items(), reverse=True)
-        }
+        return {n: x.status() for n, x in sorted(self._known.copy().items(), reverse=True)}
 
     def number_for(self, version: int | None, label: str | None) -> int | None:
         """The version that a request names, if it names one."""
@@ -106,8 +107,8 @@ class Versions:
             try:
                 self._look(folders.versions_in(self.model.path))
                 self.error = None
-            except errors.OpError as error:
-                if str(error) != str(self.error):
+            except Exception as cause:
+                if str(error := as_op_error(cause)) != str(self.error):
                     _log.error("%s: %s", self.label, error)
                 self.error = error
             self.is_tried.set()
@@ -123,6 +124,7 @@ class Versions:
         most = math.inf if model.versions or model.latest is None else model.latest
         if not (wanted := found.keys() & model.versions if model.versions else found.keys()):
             raise errors.NotFoundError(f"The folder has none of the versions {model.versions}.")
+        self._keep_only({n: x for n, x in self.serving.items() if not self._is_lost(n, found)})
         for number in sorted(wanted, reverse=True):
             if len(chosen) < most and not self._is_closed:
                 if number not in self.serving and self._is_due(number, found[number]):
@@ -135,10 +137,18 @@ class Versions:
             if not (number in wanted and self._known[number].error):
                 del self._known[number]
 
+    def _is_lost(self, number: int, found: dict[int, str]) -> bool:
+        """Whether its worker cannot restart from files that are not those which it was given."""
+        is_stuck = self.serving[number].is_stuck and number in found
+        return is_stuck and folders.stamp(found[number]) != self._known[number].stamp
+
     def _is_due(self, number: int, folder: str) -> bool:
         """One that failed is tried again when its files have changed and then come to rest."""
         if (version := self._known.get(number)) is None or version.error is None:
             return version is None or self._has_ended(version)
+        if version.terms != self._terms:
+            version.tries = 0
+            return True
         before, version.seen = version.seen, folders.stamp(folder)
         if version.seen != version.stamp:
             version.tries = 0
@@ -147,16 +157,17 @@ class Versions:
 
     def _start(self, number: int, folder: str) -> None:
         tries = self._known[number].tries if number in self._known else 0
-        version = self._known[number] = Version(stamp=folders.stamp(folder), tries=tries + 1)
+        version = Version(self._terms, stamp=folders.stamp(folder), tries=tries + 1)
+        self._known[number] = version
         try:
-            worker = self._load(self.model, number, folder)
+            worker = self._load(*version.terms, number, folder)
             if folders.stamp(folder) != version.stamp:  # Half of a vocabulary may well load.
                 worker.close()
                 raise errors.AbortedError(f"The files of {folder} changed while it was loading.")
         except Exception as error:
-            _log.error("%s: version %d cannot be served: %s", self.label, number, error)
-            known = error if isinstance(error, errors.OpError) else errors.InternalError(str(error))
-            version.error, version.state = known.with_traceback(None), "END"
+            if not self._is_closed:
+                _log.error("%s: version %d cannot be served: %r", self.label, number, str(error))
+            version.error, version.state = as_op_error(error), "END"
             version.tried_at = time.monotonic()
         else:
             self.serving = self.serving | {number: worker}

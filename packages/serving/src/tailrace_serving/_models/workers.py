@@ -5,10 +5,12 @@ from __future__ import annotations
 import asyncio
 import collections
 import contextlib
+import copy
+import dataclasses
 import threading
 import time
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from tailrace_base import errors, get_logger
 from tailrace_sandbox.extend import HandledSandbox
@@ -19,16 +21,25 @@ _WATCH_SECONDS = 0.25
 _FIRST_PAUSE, _LONGEST_PAUSE = 1.0, 60.0  # Before a restart, other than the first.
 _STEADY_SECONDS = 60.0  # A worker that has lived this long starts the count again.
 _BATCH_BYTES = 8 << 20  # No request joins a message that has this many.
+_TIME_SHARE = 0.25  # Of the limit on a call, which holds for all of a message's requests together.
 _Answer = bytes | errors.OpError
 
 
-class Job(NamedTuple):
+@dataclasses.dataclass(eq=False, slots=True)
+class Job:
     """A request. Its future may be cancelled, and then it is not run."""
 
     kind: str
     body: bytes
     future: asyncio.Future[bytes]
     since: float
+
+
+def as_op_error(error: Exception) -> errors.OpError:
+    """A copy without the traceback, which would keep sandboxes and requests in memory."""
+    if isinstance(error, errors.OpError):
+        return copy.copy(error)
+    return errors.InternalError(f"{type(error).__name__}: {error}")
 
 
 def _settle(jobs: Sequence[Job], answers: Sequence[_Answer]) -> None:
@@ -52,6 +63,7 @@ class Worker:
     Attributes:
         metadata: the response to a request for it, by whether that came through gRPC.
         failure: why its process is not running, while that is so.
+        is_stuck: whether the last try at starting it again failed.
     """
 
     def __init__(
@@ -65,6 +77,7 @@ class Worker:
         self._batching = batching or Batching(1)
         self.metadata: list[Any] = self._exchange([], 2)
         self.failure: errors.OpError | None = None
+        self.is_stuck, self._most = False, self._batching.max_size
         self._jobs: collections.deque[Job] = collections.deque()
         self._changed, self._is_closing = threading.Condition(), False
         self._started, self._pause = time.monotonic(), 0.0
@@ -81,11 +94,14 @@ class Worker:
         with self._changed:
             if self._is_closing:
                 return False
-            while self._jobs and self._jobs[0].future.done():  # Their bodies would pile up.
-                self._jobs.popleft()
             self._jobs.append(job)
             self._changed.notify()
             return True
+
+    def withdraw(self, job: Job) -> None:
+        """Let go of a request that nobody waits for any more."""
+        with self._changed, contextlib.suppress(ValueError):
+            self._jobs.remove(job)
 
     def close(self) -> None:
         """Take no more requests. Once it has answered those that it has, its process ends."""
@@ -99,14 +115,11 @@ class Worker:
         return not self._thread.is_alive()
 
     def _take(self) -> list[Job]:
-        most, taken, size = self._batching.max_size, list[Job](), 0
+        most, taken, size = self._most, list[Job](), 0
         with self._changed:
-            if self._changed.wait_for(lambda: self._jobs or self._is_closing, _WATCH_SECONDS):
-                wait = (
-                    self._jobs[0].since + self._batching.seconds - time.monotonic()
-                    if self._jobs
-                    else 0
-                )
+            self._changed.wait_for(lambda: self._jobs or self._is_closing, _WATCH_SECONDS)
+            if self._jobs:
+                wait = self._jobs[0].since + self._batching.seconds - time.monotonic()
                 self._changed.wait_for(lambda: len(self._jobs) >= most or self._is_closing, wait)
             while self._jobs and len(taken) < most and size < _BATCH_BYTES:
                 if not (job := self._jobs.popleft()).future.done():
@@ -129,18 +142,18 @@ class Worker:
         self.failure = self.failure or errors.UnavailableError("The model's worker has ended.")
         if time.monotonic() - self._started > _STEADY_SECONDS:
             self._pause = 0.0
-        _log.warning("%s: %s It restarts in %g s.", self._label, self.failure, self._pause)
+        _log.warning("%s restarts in %g s: %r", self._label, self._pause, self.failure.message)
         with self._changed:
             self._changed.wait_for(lambda: self._is_closing, self._pause)
         self._pause = min(max(2 * self._pause, _FIRST_PAUSE), _LONGEST_PAUSE)
         self._count("restarts", 1)
         try:
             self._sandbox.start()
-            self.failure = None
-        except (errors.OpError, OSError) as error:
+            self.metadata, self.failure = self._exchange([], 2), None  # Its files may be others.
+        except Exception as error:
             self.failure = errors.UnavailableError(f"The model's worker cannot restart: {error}")
-        self._started = time.monotonic()
-        return self.failure is None
+        self._started, self.is_stuck = time.monotonic(), self.failure is not None
+        return not self.is_stuck
 
     def _exchange(self, jobs: Sequence[Job], count: int) -> list[_Answer]:
         kinds, bodies = [job.kind for job in jobs], [job.body for job in jobs]
@@ -158,11 +171,13 @@ class Worker:
             if not self._revive():
                 raise self.failure or errors.UnavailableError()
             self._count("batches", 1)
+            since = time.monotonic()
             answers = self._exchange(jobs, len(jobs))
-        except (errors.OpError, OSError) as cause:
-            error = (
-                cause if isinstance(cause, errors.OpError) else errors.UnavailableError(str(cause))
-            )
+            share = (time.monotonic() - since) / self._sandbox.limits.seconds
+            fitting = int(len(jobs) * _TIME_SHARE / (share + 1e-9))
+            self._most = max(1, min(fitting, self._batching.max_size))
+        except Exception as cause:
+            error = as_op_error(cause)
             if self.failure is None and self._sandbox.pid is None:
                 self.failure = error
                 if len(jobs) > 1:  # Only one of them may be to blame.
@@ -170,6 +185,6 @@ class Worker:
                         if not job.future.done():
                             self._run([job])
                     return
-            answers = [type(error)(error.message) for _ in jobs]
+            answers = [copy.copy(error) for _ in jobs]
         with contextlib.suppress(RuntimeError):  # The server has stopped.
             jobs[0].future.get_loop().call_soon_threadsafe(_settle, jobs, answers)

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import gzip
+import io
 import json
+import zlib
 from collections.abc import Callable
 from typing import Any
 
@@ -17,12 +20,23 @@ from tailrace_serving._worker.json_tensors import (
     to_example,
 )
 
+_GZIP = b"\x1f\x8b"  # No JSON begins so.
 _dumps = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
-def _parsed(body: bytes) -> dict[str, Any]:
+def _unpacked(body: bytes, most: int) -> bytes:
     try:
-        request = json.loads(body)
+        body = gzip.GzipFile(fileobj=io.BytesIO(body)).read(most + 1)
+    except (EOFError, OSError, zlib.error) as error:
+        raise InvalidArgumentError(f"The body is not whole gzip: {error!s:.200}.") from None
+    if len(body) > most:
+        raise InvalidArgumentError(f"Unpacked, the body is past the limit of {most / 2**20:g} MB.")
+    return body
+
+
+def _parsed(model: Servable, body: bytes) -> dict[str, Any]:
+    try:
+        request = json.loads(_unpacked(body, model.max_bytes) if body[:2] == _GZIP else body)
     except RecursionError:
         raise InvalidArgumentError(
             f"The body nests past the limit of {MAX_NESTING} lists."
@@ -78,7 +92,7 @@ def _in_rows(outputs: Arrays) -> bytes:
 
 
 def predict(model: Servable, body: bytes) -> Request:
-    request = _parsed(body)
+    request = _parsed(model, body)
     signature = model.signature(request["signature_name"])
     if (has_rows := "instances" in request) == ("inputs" in request):
         raise InvalidArgumentError("The body needs either 'instances' or 'inputs'.")
@@ -93,7 +107,7 @@ def predict(model: Servable, body: bytes) -> Request:
 
 
 def _on_examples(model: Servable, body: bytes, method: str, results: Callable[..., Any]) -> Request:
-    request = _parsed(body)
+    request = _parsed(model, body)
     if type(rows := request.get("examples")) is not list:
         raise InvalidArgumentError(f"To {method}, the body needs a list of 'examples'.")
     serialized, context = list(map(to_example, rows)), to_example(request.get("context", {}))

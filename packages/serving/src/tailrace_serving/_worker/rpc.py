@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from tailrace_base import errors
-from tailrace_formats import DType, dtypes, make_ndarray, protos, shape_to_proto
+from tailrace_formats import DType, dtypes, make_ndarray, shape_to_proto
 from tailrace_serving import _messages as messages
 from tailrace_serving._worker import examples
 from tailrace_serving._worker.calls import Arrays, Call, Request, Servable
@@ -24,13 +24,6 @@ _FIELDS = {
     "float64": ("double_val", None),
     **{name: (f"{name}_val", None) for name in ("bool", "int64", "string", "uint32", "uint64")},
 }
-
-
-def _parsed(kind: Any, body: bytes) -> Any:
-    try:
-        return protos.parse(kind, body, "The request")
-    except errors.DataLossError as error:
-        raise errors.InvalidArgumentError(error.message) from None
 
 
 def _size(proto: Any, dtype: DType) -> int:
@@ -56,7 +49,7 @@ def _fill(proto: Any, array: np.ndarray) -> None:
 
 
 def predict(model: Servable, body: bytes) -> Request:
-    request = _parsed(messages.PredictRequest, body)
+    request = messages.request(messages.PredictRequest, body)
     signature = model.signature(request.model_spec.signature_name, errors.FailedPreconditionError)
     signature.require_inputs(given := request.inputs)
     wanted = list(request.output_filter)
@@ -110,7 +103,7 @@ def _task(model: Servable, spec: Any, method: str, given: Any) -> tuple[Call, Ca
 
 def _on_examples(method: str) -> Callable[[Servable, bytes], Request]:
     def read(model: Servable, body: bytes) -> Request:
-        request = _parsed(getattr(messages, f"{_METHODS[method][0]}Request"), body)
+        request = messages.request(getattr(messages, f"{_METHODS[method][0]}Request"), body)
         response = getattr(messages, f"{_METHODS[method][0]}Response")
         call, fields = _task(model, request.model_spec, method, request.input)
         return Request([call], lambda y: response(**fields("result", y)).SerializeToString())
@@ -122,7 +115,7 @@ classify, regress = map(_on_examples, ("classify", "regress"))
 
 
 def multi_inference(model: Servable, body: bytes) -> Request:
-    request = _parsed(messages.MultiInferenceRequest, body)
+    request = messages.request(messages.MultiInferenceRequest, body)
     methods = [task.method_name.removeprefix("tensorflow/serving/") for task in request.tasks]
     specs = [task.model_spec for task in request.tasks]
     is_distinct = len({spec.signature_name for spec in specs}) == len(specs)

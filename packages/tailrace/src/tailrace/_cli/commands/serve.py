@@ -17,11 +17,15 @@ from tailrace._cli.outputs import terminal
 _MODELS, _NETWORK, _LIMITS = "Models", "Network", "Limits, without --tenants_file"
 _SWITCHES = ("--enable_batching", "--enable_model_warmup")
 # They tune TF Serving's own threads and runtime, so a script that passes them still works.
-_IGNORED = """allow_version_labels_for_unavailable_models enable_profiler flush_filesystem_caches
-    grpc_max_threads load_retry_interval_micros max_num_load_retries monitoring_config_file
-    num_load_threads num_unload_threads per_process_gpu_memory_fraction rest_api_num_threads
-    tensorflow_inter_op_parallelism tensorflow_intra_op_parallelism tensorflow_session_parallelism
-    xla_cpu_compilation_enabled xla_gpu_compilation_enabled""".split()  # noqa: SIM905
+_IGNORED_SWITCHES = """allow_version_labels_for_unavailable_models enable_profiler
+    enable_signature_method_name_check flush_filesystem_caches
+    remove_unused_fields_from_bundle_metagraph skip_initialize_tpu xla_cpu_compilation_enabled
+    xla_gpu_compilation_enabled""".split()  # noqa: SIM905
+_IGNORED = """grpc_channel_arguments grpc_max_threads load_retry_interval_micros
+    max_num_load_retries monitoring_config_file num_load_threads num_request_iterations_for_warmup
+    num_unload_threads per_process_gpu_memory_fraction rest_api_num_threads
+    tensorflow_inter_op_parallelism tensorflow_intra_op_parallelism tensorflow_session_config_file
+    tensorflow_session_parallelism thread_pool_factory_config_file""".split()  # noqa: SIM905
 
 
 class Command(typer.core.TyperCommand):
@@ -29,12 +33,15 @@ class Command(typer.core.TyperCommand):
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         known = {name.replace("-", "_"): name for p in self.params for name in p.opts}
-        words = []
-        for word in args:
+        words, rest = [], iter(args)
+        for word in rest:
             name, equals, value = word.partition("=")
             name = known.get(name.replace("-", "_"), name)
-            if name.removeprefix("--") in _IGNORED:
+            bare = name[2:].replace("-", "_") if name.startswith("--") else ""
+            if bare in _IGNORED + _IGNORED_SWITCHES:
                 print(f"{name} has no effect here.", file=sys.stderr)
+                if bare in _IGNORED and not equals:
+                    next(rest, None)
             elif name in _SWITCHES and value.lower() in ("true", "1", "false", "0"):
                 words.append(name if value.lower() in ("true", "1") else f"--no{name[2:]}")
             else:
@@ -117,6 +124,8 @@ def serve(
     if new_key:
         terminal.plain([f"key:  {(made := serving.new_key())}", f"hash: {serving.hash_key(made)}"])
         return
+    import resource
+
     from tailrace._cli.models import listed
     from tailrace_filesystems import read_bytes
     from tailrace_sandbox import Limits
@@ -135,6 +144,9 @@ def serve(
     ):
         if is_wrong:
             raise typer.BadParameter(advice)
+    most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]  # Each connection takes one.
+    with contextlib.suppress(OSError, ValueError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
     title = name or (_name_of(model) if model else "default")
     own = {"tags": listed(tags), "allow_ops": listed(*allow_ops or []) or ()}
 
