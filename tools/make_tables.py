@@ -21,7 +21,7 @@ PROTOS = """
     core.protobuf.fingerprint core.protobuf.saved_model core.protobuf.tensor_bundle
     core.protobuf.trackable_object_graph core.util.saved_tensor_slice
     python.training.checkpoint_state core.framework.api_def core.framework.kernel_def
-    core.framework.dataset_options core.protobuf.snapshot
+    core.framework.dataset_options core.protobuf.snapshot core.util.event
 """.split()  # noqa: SIM905
 SERVING = TABLES.parents[3] / "serving/src/tailrace_serving/protos.json"
 SERVING_PROTOS = """apis.get_model_metadata apis.get_model_status apis.prediction_log

@@ -43,6 +43,9 @@ TESTED_ELSEWHERE = {
         RandomStandardNormal RandomUniform RandomUniformInt StatefulRandomBinomial
         StatelessParameterizedTruncatedNormal StatelessRandomBinomial StatelessRandomGammaV2
         StatelessRandomGammaV3 StatelessRandomPoisson TruncatedNormal""",
+    "tailrace/tests/test_summary.py": """CloseSummaryWriter CreateSummaryFileWriter
+        FlushSummaryWriter SummaryWriter WriteGraphSummary WriteHistogramSummary
+        WriteRawProtoSummary WriteScalarSummary WriteSummary""",
     "graphs/tests/scenarios/control_flow.py": """Assign AssignAdd AssignSub
         DestroyTemporaryVariable IsVariableInitialized TemporaryVariable VariableV2""",
     "graphs/tests/scenarios/keras_models.py": "DisableCopyOnRead NoOp RestoreV2",

@@ -1,10 +1,16 @@
 """`tf.compat` and the parts of `tf.compat.v1` that `tf` lacks."""
 
+import inspect
+import json
+import operator
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import tailrace as tf
+import v1_programs
+from tailrace.compat.v1 import _signatures
 
 v1 = tf.compat.v1
 
@@ -39,3 +45,51 @@ def test_a_sparse_placeholder_knows_its_shape(given, shape):
         assert x.shape == shape
         feeds = {x.indices: [[0, 1]], x.values: [5.0], x.dense_shape: [1, 3]}
         assert session.run(tf.sparse.to_dense(x), feeds).tolist() == [[0, 5, 0]]
+
+
+@pytest.mark.parametrize("program", v1_programs.PROGRAMS, ids=lambda program: program.__name__)
+def test_programs_compute_what_they_do_on_tensorflow(program):
+    recorded = dict(map(json.loads, v1_programs.ANSWERS.read_text().splitlines()))
+    for ours, theirs in zip(
+        v1_programs.answers(v1, program), recorded[program.__name__], strict=True
+    ):
+        if np.asarray(theirs).dtype.kind == "f":
+            np.testing.assert_allclose(ours, theirs, rtol=1e-5, atol=1e-6, strict=True)
+        else:
+            assert ours == theirs
+
+
+def test_every_older_parameter_leads_to_one_in_tf():
+    for paths, row in _signatures._TABLE.items():
+        wanted = {word.rpartition(">")[2] for word in row.split() if word[0] != "-"}
+        for path in paths.split():
+            target = operator.attrgetter(path.rpartition(">")[2])(tf)
+            assert wanted <= set(inspect.signature(target).parameters), path
+            assert callable(operator.attrgetter(path.partition(">")[0])(v1))
+
+
+def test_an_argument_under_two_names_is_refused():
+    with pytest.raises(ValueError, match="'axis' twice"):
+        v1.reduce_sum([1], axis=0, reduction_indices=0)
+
+
+def test_sharing_a_variable_has_to_be_asked_for():
+    with tf.Graph().as_default():
+        v1.get_variable("w", [1])
+        with pytest.raises(ValueError, match="exists already"):
+            v1.get_variable("w", [1])
+        with v1.variable_scope("other", reuse=True), pytest.raises(ValueError, match="other/w"):
+            v1.get_variable("w", [1])
+
+
+def test_an_optimizer_works_eagerly():
+    x = v1.get_variable("x", initializer=3.0)
+    v1.train.GradientDescentOptimizer(0.25).minimize(lambda: x * x)
+    assert x.numpy() == 1.5
+
+
+def test_an_interactive_session_is_the_default_until_it_is_closed():
+    session = v1.InteractiveSession(graph=tf.Graph())
+    assert (tf.constant(2) * 3).eval() == 6
+    session.close()
+    assert tf.executing_eagerly()

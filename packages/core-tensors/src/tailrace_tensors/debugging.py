@@ -21,6 +21,13 @@ from tailrace_tensors._core.shapes import computed, joined, larger, size_of
 from tailrace_tensors._overloads import overloadable
 from tailrace_tensors._values.shapes import TensorShape
 from tailrace_tensors._values.tensors import Tensor, convert_to_tensor
+from tailrace_tensors.config._settings import (
+    disable_traceback_filtering,
+    enable_traceback_filtering,
+    get_log_device_placement,
+    is_traceback_filtering_enabled,
+    set_log_device_placement,
+)
 
 __all__ = [
     "Assert",
@@ -46,7 +53,12 @@ __all__ = [
     "assert_shapes",
     "assert_type",
     "check_numerics",
+    "disable_traceback_filtering",
+    "enable_traceback_filtering",
+    "get_log_device_placement",
     "is_numeric_tensor",
+    "is_traceback_filtering_enabled",
+    "set_log_device_placement",
 ]
 
 _COMPARISONS = {

@@ -30,6 +30,7 @@ from tailrace_formats._model_files import (
 )
 from tailrace_formats._paths import split_path
 from tailrace_formats._reach import reachable_ops
+from tailrace_formats._records import frame_record
 from tailrace_formats._stripping import strip_debug_ops
 from tailrace_formats._tensor_protos import (
     MAX_RANK,
@@ -53,6 +54,7 @@ __all__ = [
     "aligned_empty",
     "asset_paths",
     "dtypes",
+    "frame_record",
     "get_checkpoint_state",
     "identify_model",
     "init_op_name",

@@ -26,6 +26,13 @@ class UnconnectedGradients(enum.Enum):
     NONE, ZERO = "none", "zero"
 
 
+class AggregationMethod:
+    """TensorFlow's ways to add up a tensor's gradients. All give the same sum, in one way here."""
+
+    ADD_N = DEFAULT = 0
+    EXPERIMENTAL_TREE, EXPERIMENTAL_ACCUMULATE_N = 1, 2
+
+
 def wants_zeros(unconnected_gradients: Any) -> bool:
     """Whether this argument, a member or its value, asks for zeros in place of None."""
     try:

@@ -1,4 +1,4 @@
-"""`tf.test.compute_gradient`: a function's Jacobians from its gradient rules, and by differences.
+"""`tf.test`. `compute_gradient` gives Jacobians from the gradient rules, and by differences.
 
 A complex number counts as two real ones, so every Jacobian is a real matrix.
 """
@@ -13,9 +13,10 @@ import numpy as np
 import tailrace_tensors as tf
 from tailrace_gradients._spaces import dense
 from tailrace_gradients._tape import GradientTape
+from tailrace_gradients._test_cases import TestCase, main
 from tailrace_tensors.config import experimental as config
 
-__all__ = ["compute_gradient"]
+__all__ = ["TestCase", "compute_gradient", "main"]
 
 
 def _reals(array: Any) -> np.ndarray:

@@ -12,8 +12,8 @@ from tailrace_formats.dtypes import (
     uint32, uint64, uint8, variant,
 )
 from tailrace_gradients import (
-    GradientTape, RegisterGradient, UnconnectedGradients, custom_gradient, grad_pass_through,
-    no_gradient, recompute_grad,
+    AggregationMethod, GradientTape, RegisterGradient, UnconnectedGradients, custom_gradient,
+    grad_pass_through, no_gradient, recompute_grad,
 )
 from tailrace_graphs import Graph, Operation, function, gradients, hessians, import_graph_def
 from tailrace_tensors import (
@@ -58,17 +58,17 @@ from tailrace_tensors.nn import space_to_batch
 from tailrace_tensors.strings import as_string
 
 __all__ = [
-    "Assert", "DType", "DeviceSpec", "GradientTape", "Graph", "IndexedSlices", "IndexedSlicesSpec",
-    "Module", "NoneTensorSpec", "Operation", "OptionalSpec", "RaggedTensor", "RaggedTensorSpec",
-    "RegisterGradient", "SparseTensor", "SparseTensorSpec", "Tensor", "TensorArray",
-    "TensorArraySpec", "TensorShape", "TensorSpec", "TypeSpec", "UnconnectedGradients", "Variable",
-    "VariableAggregation", "VariableSynchronization", "abs", "acos", "acosh", "add", "add_n",
-    "argmax", "argmin", "argsort", "as_dtype", "as_string", "asin", "asinh", "assert_equal",
-    "assert_greater", "assert_less", "assert_rank", "atan", "atan2", "atanh", "audio", "autodiff",
-    "autograph", "batch_to_space", "bfloat16", "bitcast", "bitwise", "bool", "boolean_mask",
-    "broadcast_dynamic_shape", "broadcast_static_shape", "broadcast_to", "case", "cast",
-    "clip_by_global_norm", "clip_by_norm", "clip_by_value", "compat", "complex", "complex128",
-    "complex64", "concat", "cond", "config", "constant", "constant_initializer",
+    "AggregationMethod", "Assert", "DType", "DeviceSpec", "GradientTape", "Graph", "IndexedSlices",
+    "IndexedSlicesSpec", "Module", "NoneTensorSpec", "Operation", "OptionalSpec", "RaggedTensor",
+    "RaggedTensorSpec", "RegisterGradient", "SparseTensor", "SparseTensorSpec", "Tensor",
+    "TensorArray", "TensorArraySpec", "TensorShape", "TensorSpec", "TypeSpec",
+    "UnconnectedGradients", "Variable", "VariableAggregation", "VariableSynchronization", "abs",
+    "acos", "acosh", "add", "add_n", "argmax", "argmin", "argsort", "as_dtype", "as_string", "asin",
+    "asinh", "assert_equal", "assert_greater", "assert_less", "assert_rank", "atan", "atan2",
+    "atanh", "audio", "autodiff", "autograph", "batch_to_space", "bfloat16", "bitcast", "bitwise",
+    "bool", "boolean_mask", "broadcast_dynamic_shape", "broadcast_static_shape", "broadcast_to",
+    "case", "cast", "clip_by_global_norm", "clip_by_norm", "clip_by_value", "compat", "complex",
+    "complex128", "complex64", "concat", "cond", "config", "constant", "constant_initializer",
     "control_dependencies", "convert_to_tensor", "cos", "cosh", "cumsum", "custom_gradient", "data",
     "debugging", "device", "distribute", "divide", "double", "dtypes", "dynamic_partition",
     "dynamic_stitch", "edit_distance", "eig", "eigvals", "einsum", "ensure_shape", "equal",
@@ -84,9 +84,9 @@ __all__ = [
     "matmul", "matrix_square_root", "maximum", "meshgrid", "minimum", "multiply", "name_scope",
     "negative", "nest", "newaxis", "nn", "no_gradient", "no_op", "norm", "not_equal",
     "numpy_function", "one_hot", "ones", "ones_initializer", "ones_like", "pad", "parallel_stack",
-    "pow", "print", "py_function", "qint16", "qint32", "qint8", "quantization", "queue", "quint16",
-    "quint8", "ragged", "ragged_fill_empty_rows", "ragged_fill_empty_rows_grad", "random",
-    "random_normal_initializer", "random_uniform_initializer", "range", "rank", "raw_ops",
+    "pow", "print", "profiler", "py_function", "qint16", "qint32", "qint8", "quantization", "queue",
+    "quint16", "quint8", "ragged", "ragged_fill_empty_rows", "ragged_fill_empty_rows_grad",
+    "random", "random_normal_initializer", "random_uniform_initializer", "range", "rank", "raw_ops",
     "realdiv", "recompute_grad", "reduce_all", "reduce_any", "reduce_logsumexp", "reduce_max",
     "reduce_mean", "reduce_min", "reduce_prod", "reduce_sum", "register_kernel",
     "register_tensor_conversion_function", "repeat", "required_space_to_batch_paddings", "reshape",
@@ -94,13 +94,13 @@ __all__ = [
     "saved_model", "scalar_mul", "scan", "scatter_nd", "searchsorted", "sequence_mask", "sets",
     "shape", "shape_n", "sigmoid", "sign", "signal", "sin", "sinh", "size", "slice", "sort",
     "space_to_batch", "space_to_batch_nd", "sparse", "split", "sqrt", "square", "squeeze", "stack",
-    "stop_gradient", "strided_slice", "string", "strings", "subtract", "switch_case", "sysconfig",
-    "tan", "tanh", "tensor_scatter_nd_add", "tensor_scatter_nd_max", "tensor_scatter_nd_min",
-    "tensor_scatter_nd_sub", "tensor_scatter_nd_update", "tensordot", "test", "tile", "timestamp",
-    "train", "transpose", "truediv", "truncatediv", "truncatemod", "tuple", "type_spec_from_value",
-    "types", "uint16", "uint32", "uint64", "uint8", "unique", "unique_with_counts", "unravel_index",
-    "unstack", "variant", "vectorized_map", "where", "while_loop", "zeros", "zeros_initializer",
-    "zeros_like",
+    "stop_gradient", "strided_slice", "string", "strings", "subtract", "summary", "switch_case",
+    "sysconfig", "tan", "tanh", "tensor_scatter_nd_add", "tensor_scatter_nd_max",
+    "tensor_scatter_nd_min", "tensor_scatter_nd_sub", "tensor_scatter_nd_update", "tensordot",
+    "test", "tile", "timestamp", "train", "transpose", "truediv", "truncatediv", "truncatemod",
+    "tuple", "type_spec_from_value", "types", "uint16", "uint32", "uint64", "uint8", "unique",
+    "unique_with_counts", "unravel_index", "unstack", "variant", "vectorized_map", "version",
+    "where", "while_loop", "zeros", "zeros_initializer", "zeros_like",
 ]
 
 if TYPE_CHECKING:
@@ -124,6 +124,7 @@ if TYPE_CHECKING:
     from tailrace import math
     from tailrace import nest
     from tailrace import nn
+    from tailrace import profiler
     from tailrace import quantization
     from tailrace import queue
     from tailrace import ragged
@@ -134,7 +135,9 @@ if TYPE_CHECKING:
     from tailrace import signal
     from tailrace import sparse
     from tailrace import strings
+    from tailrace import summary
     from tailrace import sysconfig
     from tailrace import test
     from tailrace import train
     from tailrace import types
+    from tailrace import version

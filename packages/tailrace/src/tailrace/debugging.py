@@ -10,7 +10,9 @@ from tailrace_tensors.debugging import (
     assert_less, assert_less_equal, assert_near, assert_negative, assert_non_negative,
     assert_non_positive, assert_none_equal, assert_positive, assert_proper_iterable, assert_rank,
     assert_rank_at_least, assert_rank_in, assert_same_float_dtype, assert_scalar, assert_shapes,
-    assert_type, check_numerics, is_numeric_tensor,
+    assert_type, check_numerics, disable_traceback_filtering, enable_traceback_filtering,
+    get_log_device_placement, is_numeric_tensor, is_traceback_filtering_enabled,
+    set_log_device_placement,
 )
 
 __all__ = [
@@ -19,7 +21,8 @@ __all__ = [
     "assert_non_negative", "assert_non_positive", "assert_none_equal", "assert_positive",
     "assert_proper_iterable", "assert_rank", "assert_rank_at_least", "assert_rank_in",
     "assert_same_float_dtype", "assert_scalar", "assert_shapes", "assert_type", "check_numerics",
-    "is_numeric_tensor",
+    "disable_traceback_filtering", "enable_traceback_filtering", "get_log_device_placement",
+    "is_numeric_tensor", "is_traceback_filtering_enabled", "set_log_device_placement",
 ]
 
 if not TYPE_CHECKING:

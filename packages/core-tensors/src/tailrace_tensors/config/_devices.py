@@ -23,9 +23,19 @@ class LogicalDevice(NamedTuple):
     device_type: str
 
 
+class LogicalDeviceConfiguration(NamedTuple):
+    """One of the logical devices that a physical one is to stand for."""
+
+    memory_limit: float | None = None
+    experimental_priority: int | None = None
+    experimental_device_ordinal: int | None = None
+
+
 _CPU = PhysicalDevice("/physical_device:CPU:0", "CPU")
 _HIDDEN: set[PhysicalDevice] = set()
 _GROWS: dict[PhysicalDevice, bool] = {}
+_PARTS: dict[PhysicalDevice, list[LogicalDeviceConfiguration]] = {}
+_LISTED: set[PhysicalDevice] = set()
 
 
 @functools.cache
@@ -67,13 +77,29 @@ def set_visible_devices(devices: Any, device_type: str | None = None) -> None:
 
 
 def list_logical_devices(device_type: str | None = None) -> list[LogicalDevice]:
-    """One device for each that is visible."""
+    """One device for each that is visible, or as many as were configured for it."""
+    _LISTED.update(list_physical_devices())
     return [
         LogicalDevice(f"/device:{kind}:{index}", kind)
         for kind in ("CPU", "GPU", "TPU")
         if device_type in (None, kind)
-        for index in range(len(get_visible_devices(kind)))
+        for index in range(sum(len(_PARTS.get(x, [x])) for x in get_visible_devices(kind)))
     ]
+
+
+def set_logical_device_configuration(device: Any, logical_devices: Any) -> None:
+    """Give a device several names. They share its memory, to which no limit is applied."""
+    parts = list(logical_devices)
+    if _known(device) == _CPU and any(part.memory_limit is not None for part in parts):
+        raise ValueError("A memory_limit is a setting of accelerators, not of the CPU.")
+    if device in _LISTED and _PARTS.get(device) != parts:
+        raise RuntimeError("Logical devices cannot be changed once they have been listed.")
+    _PARTS[device] = parts
+
+
+def get_logical_device_configuration(device: Any) -> list[LogicalDeviceConfiguration] | None:
+    """What `set_logical_device_configuration` last set."""
+    return _PARTS.get(_known(device))
 
 
 def _accelerator(device: Any) -> PhysicalDevice:

@@ -1,6 +1,9 @@
-"""`tf.config.experimental`: an accelerator's memory and precision."""
+"""`tf.config.experimental`: an accelerator's memory and precision, and results that repeat."""
 
-from tailrace_tensors._runtime.backend import set_tf32, tf32_enabled
+import os
+
+from tailrace_tensors._dispatch import reset
+from tailrace_tensors._runtime.backend import compile_mode, set_tf32, tf32_enabled
 from tailrace_tensors.config._devices import (
     get_device_details,
     get_memory_growth,
@@ -9,6 +12,7 @@ from tailrace_tensors.config._devices import (
 )
 
 __all__ = [
+    "enable_op_determinism",
     "enable_tensor_float_32_execution",
     "get_device_details",
     "get_memory_growth",
@@ -16,6 +20,16 @@ __all__ = [
     "set_memory_growth",
     "tensor_float_32_execution_enabled",
 ]
+
+
+def enable_op_determinism() -> None:
+    """Stop choosing between NumPy and XLA by their speed, since they round differently.
+
+    It sets TAILRACE_COMPILE to `always`, unless that is `never`, and restarts random sequences.
+    """
+    if compile_mode() == "auto":
+        os.environ["TAILRACE_COMPILE"] = "always"
+        reset()
 
 
 def enable_tensor_float_32_execution(enabled: bool) -> None:

@@ -42,6 +42,9 @@ rules({
     "QueueDequeue QueueDequeueMany QueueDequeueUpTo": "-> ANY",
     "QueueIsClosed QueueIsClosedV2 QueueSize": "-> []",
     "QueueSizeV2": "x -> x",
+    "SummaryWriter": "-> []",
+    """CloseSummaryWriter CreateSummaryFileWriter FlushSummaryWriter WriteGraphSummary
+    WriteHistogramSummary WriteRawProtoSummary WriteScalarSummary WriteSummary""": "->",
 })  # fmt: skip
 
 

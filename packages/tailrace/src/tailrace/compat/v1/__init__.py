@@ -1,12 +1,13 @@
 """`tf.compat.v1`: graphs and sessions. It also has whatever TensorFlow shares with `tf`."""
 
 from tailrace import raw_ops
-from tailrace._names import fallback
 from tailrace.compat.v1 import gfile, saved_model, train
-from tailrace.compat.v1._nodes import sparse_placeholder
+from tailrace.compat.v1._functions import sparse_placeholder
+from tailrace.compat.v1._lookup import fallback
 from tailrace_formats.protos import (
     AttrValue,
     ConfigProto,
+    Event,
     GPUOptions,
     GraphDef,
     MetaGraphDef,
@@ -54,6 +55,7 @@ __all__ = [
     "AttrValue",
     "ConfigProto",
     "Dimension",
+    "Event",
     "GPUOptions",
     "Graph",
     "GraphDef",

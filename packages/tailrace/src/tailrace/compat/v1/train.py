@@ -1,6 +1,6 @@
 """`tf.compat.v1.train`."""
 
-from tailrace._names import fallback
+from tailrace.compat.v1._lookup import fallback
 from tailrace.train import (
     BytesList,
     Example,
