@@ -93,3 +93,31 @@ def test_an_interactive_session_is_the_default_until_it_is_closed():
     assert (tf.constant(2) * 3).eval() == 6
     session.close()
     assert tf.executing_eagerly()
+
+
+def test_a_saver_keeps_the_newest_checkpoints_and_their_graphs(tmp_path):
+    with tf.Graph().as_default(), v1.Session() as session:
+        weights, step = (
+            v1.get_variable("w", initializer=[1.0]),
+            v1.train.get_or_create_global_step(),
+        )
+        train, saver = (
+            [weights.assign(weights * 2), step.assign_add(1)],
+            v1.train.Saver(max_to_keep=2),
+        )
+        session.run(v1.global_variables_initializer())
+        for _ in range(3):
+            session.run(train)
+            saver.save(session, tmp_path / "model", step)
+        saver.restore(session, tmp_path / "model-2")
+        assert session.run(weights) == [4]
+    assert {file.stem for file in tmp_path.iterdir()} == {"checkpoint", "model-2", "model-3"}
+    latest = tf.train.latest_checkpoint(tmp_path)
+    assert tf.train.list_variables(latest) == [("global_step", []), ("w", [1])]
+    with tf.Graph().as_default(), v1.Session() as session:
+        v1.train.import_meta_graph(f"{latest}.meta").restore(session, latest)
+        assert session.run(v1.trainable_variables()) == [[8]]
+    with tf.Graph().as_default(), v1.Session() as session:
+        other = v1.train.Saver({"w": tf.Variable([0.0, 0.0])})
+        with pytest.raises(tf.errors.InvalidArgumentError, match="shape"):
+            other.restore(session, latest)

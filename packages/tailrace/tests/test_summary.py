@@ -176,3 +176,13 @@ def test_a_profile_has_its_traces(tmp_path):
     assert b"one batch" in file.read_bytes()
     with pytest.raises(tf.errors.UnavailableError):
         profiler.stop()
+
+
+def test_tf1s_writer(tmp_path):
+    with tf.Graph().as_default() as graph, v1.Session() as session:
+        node = v1.summary.scalar("x", 2.0)
+        with v1.summary.FileWriter(tmp_path, graph) as writer:
+            writer.add_summary(session.run(node), 5)
+    first, second = events(tmp_path)
+    assert v1.GraphDef.FromString(first.graph_def) == graph.as_graph_def()
+    assert (second.step, second.summary.value[0].simple_value) == (5, 2)

@@ -94,7 +94,20 @@ def training(tf):
     return results
 
 
-PROGRAMS = [older_parameters, older_meanings, shared_variables, training]
+def summaries(tf):
+    with tf.name_scope("train"):
+        tf.summary.scalar("the loss", 2.0), tf.summary.scalar("the loss", 3.0)
+    tf.summary.histogram("weights", MATRIX)
+    a, b, c = tf.Summary.FromString(*fetched(tf, tf.summary.merge_all())).value
+    return [a.tag, b.tag, c.tag], [a.simple_value, b.simple_value, c.histo.sum]
+
+
+def ragged_values(tf):
+    value = tf.ragged.constant_value([[[1], []], [[2, 3]]])
+    return value.row_splits, value.values.values, value.values.values.dtype.name
+
+
+PROGRAMS = [summaries, ragged_values, older_parameters, older_meanings, shared_variables, training]
 
 
 def answers(v1, program):

@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import contextlib
+import itertools
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
+
+import numpy as np
 
 import tailrace as tf
 from tailrace.compat.v1._lookup import at
@@ -301,3 +304,36 @@ def split(
         strings = tf.convert_to_tensor(strings, tf.string)
         strings = strings[None] if strings.shape.rank == 0 else strings
     return _as(result_type, tf.strings.split(strings, sep, maxsplit))
+
+
+@at("ragged.RaggedTensorValue")
+class RaggedTensorValue:
+    """The arrays of a ragged tensor. Its `values` may be ragged too."""
+
+    def __init__(self, values: Any, row_splits: Any) -> None:
+        self.values, self.row_splits = values, row_splits
+
+    def to_list(self) -> list[Any]:
+        """The rows, as nested lists."""
+        flat = self.values.tolist() if hasattr(self.values, "tolist") else self.values.to_list()
+        return [flat[start:stop] for start, stop in itertools.pairwise(self.row_splits)]
+
+
+@at("ragged.constant_value")
+def constant_value(
+    pylist: Any,
+    dtype: Any = None,
+    ragged_rank: int | None = None,
+    inner_shape: Any = None,
+    row_splits_dtype: Any = "int64",
+) -> Any:
+    """`tf.ragged.constant`, as arrays. By default, numbers have NumPy's dtypes."""
+
+    def arrays(x: Any) -> Any:
+        is_ragged = isinstance(x, tf.RaggedTensor)
+        return RaggedTensorValue(arrays(x.values), x.row_splits.numpy()) if is_ragged else x.numpy()
+
+    kind = tf.as_dtype(dtype or np.asarray(tf.nest.flatten(pylist)).dtype)
+    with context.using(None):
+        splits = tf.as_dtype(row_splits_dtype)
+        return arrays(tf.ragged.constant(pylist, kind, ragged_rank, inner_shape, None, splits))

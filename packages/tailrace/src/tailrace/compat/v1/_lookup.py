@@ -34,7 +34,7 @@ def at(path: str) -> Callable[[_Value], _Value]:
 
 @functools.cache
 def _makers() -> dict[str, Callable[[], Any]]:
-    for module in ("_signatures", "_functions", "_variables", "_optimizers"):
+    for module in ("_signatures", "_functions", "_variables", "_optimizers", "_saver"):
         importlib.import_module(f"{__package__}.{module}")
     return _MAKERS
 
