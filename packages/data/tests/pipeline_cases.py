@@ -140,6 +140,19 @@ def transformations(tf, folder):
         "shuffle of 0": lambda: R(3).shuffle(0),
         "global seed": lambda: seeded(lambda: R(4).shuffle(4)),
         "random in map": lambda: seeded(lambda: R(2).map(lambda _: tf.random.uniform([]))),
+        **{
+            f"random in chunks: {name}": lambda f=f: seeded(lambda: R(7).map(f).batch(5))
+            for name, f in {
+                "uniform": lambda _: tf.random.uniform([5], seed=1, dtype=tf.float64),
+                "normal": lambda _: tf.round(tf.random.normal([1, 5], seed=2) * 100),
+                "integers": lambda n: n + tf.random.uniform([3], 0, 99, tf.int64, seed=3),
+                "crop": lambda n: tf.image.random_crop(tf.range(9, dtype=n.dtype) + n, [2], 4),
+                "clip": lambda _: tf.clip_by_value(tf.random.uniform([2], seed=5), 0.3, 0.6),
+                "not after all": lambda n: tf.gather(
+                    [n, -n], tf.random.uniform([], 0, 2, "int32", 6)
+                ),
+            }.items()
+        },
         "take and skip": lambda: [x for n in (-1, 0, 2) for x in (unknown.take(n), R(3).skip(n))],
         "endless": lambda: [
             R(2).repeat().skip(-1),

@@ -15,6 +15,7 @@ from tailrace_tensors._dispatch import add_node, run_once
 from tailrace_tensors._kernels.io.checkpoints import sharing_checkpoints
 from tailrace_tensors._kernels.nn.chains import COMMUTATIVE, FOLLOWERS, HEADS, run_chain
 from tailrace_tensors._kernels.nn.gates import gate_ops
+from tailrace_tensors._kernels.random.distributions import REPEATABLE, repeated_draws
 from tailrace_tensors._runtime.backend import (
     accelerated,
     compile_mode,
@@ -100,6 +101,7 @@ __all__ = [
     "FOLLOWERS",
     "HEADS",
     "LEAST_LAYER_ON_NUMPY",
+    "REPEATABLE",
     "Asset",
     "AutoTrackable",
     "Boxed",
@@ -166,6 +168,7 @@ __all__ = [
     "open_nest",
     "ops",
     "parse_numbers",
+    "repeated_draws",
     "require",
     "resource",
     "run_chain",

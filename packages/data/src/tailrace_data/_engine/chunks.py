@@ -7,6 +7,7 @@ lists, since a scalar one is a bare value and not an array.
 
 from __future__ import annotations
 
+import math
 import sys
 from collections.abc import Iterable, Sequence
 from typing import Any, TypeAlias
@@ -152,11 +153,14 @@ class Grain:
 
     def __init__(self, most: int = MOST_ROWS) -> None:
         self.size, self._most = 1, min(most, MOST_ROWS)
+        self._half_took = math.inf
 
     def took(self, seconds: float, chunk: Chunk) -> None:
         """A read has given this."""
+        # A function of many ops is slow for any chunk, and hardly slower for a larger one.
+        is_quick = seconds < max(_CHUNK_SECONDS, 1.5 * self._half_took)
         if seconds > 4 * _CHUNK_SECONDS:
             self.size = max(self.size // 2, 1)
-        elif seconds < _CHUNK_SECONDS and chunk.count == self.size < self._most:
-            is_small = chunk.nbytes < _CHUNK_BYTES
-            self.size = min(self.size * (1 + is_small), self._most)
+        elif is_quick and chunk.count == self.size < self._most and chunk.nbytes < _CHUNK_BYTES:
+            self._half_took = seconds if self.size > 1 else math.inf
+            self.size = min(self.size * 2, self._most)

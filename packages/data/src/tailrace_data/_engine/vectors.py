@@ -3,6 +3,7 @@
 A value either *varies*, and then has the chunk's rows along a new first axis, or is the same for
 all rows. A rule says how an op takes varying inputs. A function with any op that lacks a rule is
 run row by row, as is a chunk on which anything fails, so that each error is raised at its element.
+A random op draws at once the numbers that it would have drawn for each row.
 """
 
 from __future__ import annotations
@@ -16,7 +17,7 @@ import numpy as np
 from tailrace_base.errors import OpError
 from tailrace_data._engine.chunks import Chunk, stacked
 from tailrace_formats import dtypes
-from tailrace_tensors.extend import Effect, Op, to_host
+from tailrace_tensors.extend import REPEATABLE, Effect, Op, locked, repeated_draws, to_host
 
 if TYPE_CHECKING:
     from tailrace_graphs.extend import Callee, Listing
@@ -98,6 +99,12 @@ def _gather(op: Op, inputs: list[Any], varies: list[bool]) -> list[Any]:
     return [np.moveaxis(op.run(inputs)[0], axis % params.ndim, 0)]
 
 
+def _by_rows(op: Op, inputs: list[Any], varies: list[bool]) -> list[Any]:
+    """For an op that is quick alone, and should not keep those around it from taking chunks."""
+    rows = range(len((inputs := _spread(inputs, varies))[0]))
+    return [np.stack([op.run([x[row, ...] for x in inputs])[0] for row in rows])]
+
+
 def _needing(test: Callable[..., object]) -> _Rule:
     """For an op that takes the chunk as it is, if `test(attrs, *inputs)` holds."""
 
@@ -152,6 +159,8 @@ _RULES: dict[str, tuple[slice, _Rule]] = {
         "OneHot": (_FIRST, _needing(lambda attrs, *inputs: attrs["axis"] == -1)),
         "ParseExampleV2": (_FIRST, _needing(_has_fixed_features)),
         "LookupTableFindV2": (_SECOND, _needing(lambda attrs, table, x, default: not default.ndim)),
+        "ClipByValue": (_FIRST, _needing(lambda attrs, x, low, high: low.ndim == high.ndim == 0)),
+        "Slice": (_ALL, _by_rows),
         "Squeeze": (_FIRST, _squeeze),
         "StridedSlice": (_FIRST, _slice),
         "Pack": (_ALL, _pack),
@@ -177,13 +186,16 @@ class _Program:
     def __init__(self, listing: Listing, types: Sequence[Any], captures: int) -> None:
         self._listing, self._types = listing, types[: len(types) - captures]
         varying = set(range(len(self._types)))
-        self._steps: list[tuple[Op, _Rule, list[int], list[int], list[bool]]] = []
+        self._steps: list[tuple[Op, _Rule | None, list[int], list[int], list[bool]]] = []
         for op, inputs, outputs in listing.steps:
             varies = [slot in varying for slot in inputs]
-            rule: _Rule = _run
-            if op.kernel.state or (op.kernel.effect is Effect.READS and op.name not in _RULES):
+            rule: _Rule | None = _run
+            if op.name in REPEATABLE and not any(varies):
+                rule = None
+                varying.update(outputs)
+            elif op.kernel.state or (op.kernel.effect is Effect.READS and op.name not in _RULES):
                 raise LookupError(op.name)
-            if any(varies) and op.kernel.shape_only:
+            elif any(varies) and op.kernel.shape_only:
                 rule = _on_first_row
             elif any(varies):
                 allowed, rule = _RULES[op.name]
@@ -192,11 +204,22 @@ class _Program:
                 varying.update(outputs)
             self._steps.append((op, rule, inputs, outputs, varies))
         self._varying, self.most_rows = varying, 2
+        self._streams = [listing.start[step[2][-1]] for step in self._steps if not step[1]]
         self._used = {slot for _, inputs, _ in listing.steps for slot in inputs}
         if any(dtype is dtypes.variant and slot in self._used for slot, dtype in enumerate(types)):
             raise LookupError("variant")
 
     def __call__(self, chunk: Chunk, captures: Sequence[Any]) -> Chunk | None:
+        if not self._streams:
+            return self._attempt(chunk, captures)
+        with locked(self._streams):
+            before = [cell.read(np).copy() for cell in self._streams]
+            if (results := self._attempt(chunk, captures)) is None:  # The rows will draw again.
+                for cell, state in zip(self._streams, before):
+                    cell.write(state)
+            return results
+
+    def _attempt(self, chunk: Chunk, captures: Sequence[Any]) -> Chunk | None:
         env = self._listing.start.copy()
         try:
             for slot, (column, dtype) in enumerate(zip(chunk.columns, self._types, strict=True)):
@@ -204,7 +227,9 @@ class _Program:
             env[len(self._types) : len(self._types) + len(captures)] = map(to_host, captures)
             with np.errstate(all="ignore"):
                 for op, rule, inputs, outputs, varies in self._steps:
-                    for slot, y in zip(outputs, rule(op, [env[x] for x in inputs], varies)):
+                    x = [env[slot] for slot in inputs]
+                    ys = rule(op, x, varies) if rule else [repeated_draws(op, x, chunk.count)]
+                    for slot, y in zip(outputs, ys):
                         env[slot] = to_host(y)
         except (OpError, ValueError, IndexError):
             return None

@@ -21,7 +21,7 @@ from tailrace_tensors._kernels.random.philox import (
     to_uniform,
     to_unsigned,
 )
-from tailrace_tensors._kernels.random.sources import BLOCKS_PER_NUMBER, Reserve, sampler
+from tailrace_tensors._kernels.random.sources import BLOCKS_PER_NUMBER, Reserve, advance, sampler
 from tailrace_tensors._runtime import (
     Array,
     Namespace,
@@ -33,6 +33,7 @@ from tailrace_tensors._runtime import (
     special,
     xla_kernel,
 )
+from tailrace_tensors._runtime.ops import Op
 
 Type: TypeAlias = np.dtype[Any]
 _DOUBLE, _WORD = np.dtype(np.float64), np.dtype(np.uint32)
@@ -66,10 +67,31 @@ def any_int(xp: Namespace, reserve: Reserve, dtype: Type, shape: Array) -> Array
 def uniform_int(
     xp: Namespace, reserve: Reserve, _: Type, shape: Array, low: Array, high: Array
 ) -> Array:
+    return _between(any_int(xp, reserve, low.dtype, shape), low, high)
+
+
+def _between(bits: Array, low: Array, high: Array) -> Array:
     ordered = ranked(low, "minval", 0) < ranked(high, "maxval", 0)
-    check(ordered | (0 in shape), lambda: f"minval {low} must be below maxval {high}.")
-    bits = any_int(xp, reserve, low.dtype, shape)
+    check(ordered | (bits.size == 0), lambda: f"minval {low} must be below maxval {high}.")
     return low + (bits % (high - low).astype(bits.dtype)).astype(low.dtype)
+
+
+REPEATABLE = {
+    "RandomUniform": to_uniform,
+    "RandomStandardNormal": to_normal,
+    "RandomUniformInt": to_unsigned,
+}
+
+
+def repeated_draws(op: Op, inputs: list[Any], times: int) -> Array:
+    """The stacked results of running one of the `REPEATABLE` ops so many times."""
+    (shape, *bounds, cell), dtype = inputs, op.output_dtypes[0].np
+    count = math.prod(wanted := sizes(shape))
+    stream = advance(np, cell, times * (step := count * BLOCKS_PER_NUMBER))
+    offsets = np.arange(times)[:, None] * step + np.arange(-(-count // per_block(dtype)))
+    drawn = np.stack(REPEATABLE[op.name](np, blocks(stream, offsets), dtype), -1)
+    drawn = drawn.reshape(times, -1)[:, :count].reshape(times, *wanted)
+    return _between(drawn, *bounds) if bounds else drawn.astype(dtype)
 
 
 @sampler("TruncatedNormal", "StatefulTruncatedNormal", *_stateless("TruncatedNormal"))
