@@ -110,7 +110,7 @@ def gradients(session: nox.Session) -> None:
 @nox.session
 def oracle(session: nox.Session) -> None:
     """Compare with TensorFlow itself, on fresh random inputs."""
-    session.install(TENSORFLOW, *steps.INSTALL)
+    session.install(TENSORFLOW, "tensorboard", *steps.INSTALL)
     session.install("--no-deps", SERVING_CLIENT)  # It would bring a second TensorFlow.
     seed = os.environ.get("TAILRACE_TEST_SEED") or str(secrets.randbelow(2**31))
     session.log(f"To repeat this run, set TAILRACE_TEST_SEED={seed}")

@@ -85,7 +85,7 @@ def test_glob(pattern, names, root):
 def test_relative_patterns_stay_relative(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "a").touch()
-    assert gfile.glob(["*", b"./*"]) == ["a", "./a"]
+    assert gfile.glob(["*", b"./*"]) == gfile.glob(iter(["*", "./*"])) == ["a", "./a"]
 
 
 def test_makedirs(root):

@@ -38,8 +38,14 @@ def as_type(x: Any, dtype: Any) -> Any:
 
 
 def integers(x: Any) -> Tensor:
-    """A shape, axes or indices as a tensor. An empty list, which has no type, becomes int32."""
+    """A shape, axes or indices as a tensor. An empty list, which has no type, becomes int32.
+
+    So does a list with float tensors in it, as in TensorFlow's eager ops, on which Keras relies.
+    """
     tensor = convert_to_tensor(x)
-    if tensor.dtype is dtypes.float32 and not isinstance(x, TensorLike) and 0 in tensor.shape:
+    if not tensor.dtype.is_floating or isinstance(x, TensorLike):
+        return tensor
+    if tensor.dtype is dtypes.float32 and 0 in tensor.shape:
         return convert_to_tensor(x, dtypes.int32)
-    return tensor
+    has_tensors = isinstance(x, list | tuple) and any(isinstance(size, Tensor) for size in x)
+    return as_type(tensor, dtypes.int32) if has_tensors else tensor

@@ -71,6 +71,7 @@ CALLS = {
     "make_tensor_proto-verify": lambda tf: proto(tf, M, shape=[6], verify_shape=True),
     "reshape": lambda tf: [tf.reshape(M, [-1, 2]), tf.reshape([7], []), tf.reshape(M, -1),
                            tf.reshape(M, [tf.size(M), 1]), tf.reshape(M, tf.TensorShape([6]))],
+    "reshape-by-floats": lambda tf: tf.reshape(M, (tf.constant(6.0), 1)),
     "reshape-wrong": lambda tf: tf.reshape(M, [4]),
     "unit-axes": lambda tf: [tf.expand_dims(M, -1), tf.squeeze([[[1], [2]]]),
                              tf.squeeze([[[1], [2]]], 0), tf.squeeze([[[1]]], [0, -1])],

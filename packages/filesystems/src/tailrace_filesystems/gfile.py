@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import os
 import posixpath
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from tailrace_base.errors import (
@@ -114,9 +114,9 @@ def walk(
         pending += (join(folder, child) for child in reversed(listing[1]))
 
 
-def glob(pattern: Path | list[Path] | tuple[Path, ...]) -> list[str]:
+def glob(pattern: Path | Iterable[Path]) -> list[str]:
     """The paths that match one pattern or several. No wildcard matches a "/"."""
-    if isinstance(pattern, list | tuple):
+    if isinstance(pattern, Iterable) and not isinstance(pattern, str | bytes | os.PathLike):
         return [path for each in pattern for path in glob(each)]
     if WILDCARD.search((text := os.fsdecode(pattern)).replace(os.sep, "/")):
         return matching_paths(text)

@@ -64,4 +64,4 @@ def keras() -> ModuleType:
     if importlib.util.find_spec("keras") is None:
         raise AttributeError("tf.keras needs Keras 3: install tailrace's extra 'keras'.")
     install_as_tensorflow()
-    return importlib.import_module("tensorflow.keras")
+    return _module("keras")
