@@ -45,6 +45,10 @@ def test_a_sparse_placeholder_knows_its_shape(given, shape):
         assert x.shape == shape
         feeds = {x.indices: [[0, 1]], x.values: [5.0], x.dense_shape: [1, 3]}
         assert session.run(tf.sparse.to_dense(x), feeds).tolist() == [[0, 5, 0]]
+        whole = session.run(x, {x: v1.SparseTensorValue(*feeds.values())})
+        assert [part.tolist() for part in whole] == list(feeds.values())
+        x.set_shape([1, None])
+        assert x.shape == [1, shape and 3]
 
 
 @pytest.mark.parametrize("program", v1_programs.PROGRAMS, ids=lambda program: program.__name__)

@@ -17,6 +17,7 @@ class SparseTensor(CompositeTensor):
     """A tensor of shape `dense_shape` that is zero but for `values` at `indices`."""
 
     _overloads_module = "tailrace_tensors.sparse._overloads"
+    _declared: TensorShape | None = None
 
     def __init__(self, indices: Any, values: Any, dense_shape: Any) -> None:
         self._indices = convert_to_tensor(indices, dtypes.int64)
@@ -65,6 +66,8 @@ class SparseTensor(CompositeTensor):
     @property
     def shape(self) -> TensorShape:
         """The shape of the dense tensor that this stands for."""
+        if self._declared is not None:
+            return self._declared
         if (sizes := static_value(self._dense_shape)) is None:
             rank = self._dense_shape.shape[0]
             return TensorShape(None if rank is None else [None] * rank)
@@ -75,8 +78,8 @@ class SparseTensor(CompositeTensor):
         return self.shape
 
     def set_shape(self, shape: Any) -> None:
-        """Raise ValueError unless the tensor can have this shape."""
-        self.shape.assert_is_compatible_with(shape)
+        """Add to what is known of the shape. Raises ValueError if the two disagree."""
+        self._declared = self.shape.merge_with(shape)
 
     def with_values(self, new_values: Any) -> SparseTensor:
         """Other values at the same places."""

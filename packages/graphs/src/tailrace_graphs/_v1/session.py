@@ -119,6 +119,8 @@ class Session:
     def _feeds(self, feed_dict: Mapping[Any, Any]) -> dict[SymbolicTensor, np.ndarray]:
         feeds = {}
         for key, given in feed_dict.items():
+            if form := _FORMS.get(type(key)):
+                key = tuple(getattr(key, field) for field in form._fields)
             for part, value in (
                 zip(key, given, strict=True) if isinstance(key, tuple) else [(key, given)]
             ):

@@ -17,16 +17,6 @@ from tailrace_tensors import SparseTensor, Tensor, TensorShape, constant
 from tailrace_tensors.extend import context, ops
 
 
-class _SparsePlaceholder(SparseTensor):
-    """It knows the sizes that were declared, though its `dense_shape` may be fed."""
-
-    declared: TensorShape
-
-    @property
-    def shape(self) -> TensorShape:
-        return self.declared
-
-
 @at("sparse_placeholder")
 def sparse_placeholder(dtype: Any, shape: Any = None, name: str | None = None) -> SparseTensor:
     """A sparse tensor of the default graph that has to be fed. A size of -1 is unknown."""
@@ -44,8 +34,8 @@ def sparse_placeholder(dtype: Any, shape: Any = None, name: str | None = None) -
         dense_shape = placeholder(dtypes.int64, [None], part("shape"))
     values = placeholder(dtype, [None], part("values"))
     indices = placeholder(dtypes.int64, [None, known.rank], part("indices"))
-    result = _SparsePlaceholder(indices, values, dense_shape)
-    result.declared = known
+    result = SparseTensor(indices, values, dense_shape)
+    result.set_shape(known)
     return result
 
 
