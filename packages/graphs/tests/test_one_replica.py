@@ -32,3 +32,9 @@ def test_a_step_and_its_results():
         distribute.InputContext(num_replicas_in_sync=2).get_per_replica_batch_size(5)
     with pytest.raises(tf.errors.UnimplementedError, match="one replica"):
         distribute.MultiWorkerMirroredStrategy()
+
+
+def test_mirroring_needs_a_single_device():
+    assert distribute.MirroredStrategy(["/cpu:0"]).run(tf.square, (3,)) == 9
+    with pytest.raises(tf.errors.UnimplementedError, match="cannot mirror 2 devices"):
+        distribute.MirroredStrategy(["/gpu:0", "/gpu:1"])

@@ -9,13 +9,14 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NoReturn
 
 from tailrace_base.errors import UnimplementedError
-from tailrace_tensors import convert_to_tensor, math, nest
+from tailrace_tensors import config, convert_to_tensor, math, nest
 
 __all__ = [
     "DistributedDataset",
     "DistributedIterator",
     "DistributedValues",
     "InputContext",
+    "MirroredStrategy",
     "MultiWorkerMirroredStrategy",
     "OneDeviceStrategy",
     "ReduceOp",
@@ -154,6 +155,17 @@ class OneDeviceStrategy(Strategy):
 
     def __init__(self, device: str) -> None:
         self._device = device
+
+
+class MirroredStrategy(Strategy):
+    """A replica on each device named, or else on each GPU or the CPU. There may be only one."""
+
+    def __init__(self, devices: Sequence[Any] | None = None, cross_device_ops: Any = None) -> None:
+        if (count := len(devices or config.list_logical_devices("GPU"))) > 1:
+            raise UnimplementedError(
+                f"tailrace runs one replica, so it cannot mirror {count} devices. Name one in "
+                "`devices`, or make only one visible."
+            )
 
 
 class _OfSeveralReplicas(Strategy):
