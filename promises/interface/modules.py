@@ -32,8 +32,9 @@ def _runnable_ops(module: ModuleType) -> list[str]:
 def _shared_with_v2(module: ModuleType) -> Iterator[str]:
     from tailrace._names import aliases
 
+    skipped = "keras.", "raw_ops."  # Asking for Keras would give classes TensorFlow's names.
     for path in aliases():
-        if (name := path.removeprefix("compat.v1.")) != path and not name.startswith("raw_ops."):
+        if (name := path.removeprefix("compat.v1.")) != path and not name.startswith(skipped):
             with contextlib.suppress(AttributeError):
                 functools.reduce(getattr, name.split("."), module)
                 yield name

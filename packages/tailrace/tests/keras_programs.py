@@ -58,6 +58,24 @@ def tape():
     close(model.get_weights()[0], descended())
 
 
+def names():
+    assert tf.optimizers.SGD is keras.optimizers.SGD
+    assert tf.initializers.Ones is keras.initializers.Ones
+    close(tf.metrics.Mean()(tf.losses.mse(X, X + 2)), 4)
+    assert tf.compat.v1.keras.layers.Dense is layers.Dense
+    counts = keras.Variable([1, 2, 3], dtype="int32")
+    assert tf.is_tensor(counts)
+    assert tf.get_static_value(counts) is None
+    close(keras.ops.percentile(counts, 50), 2)
+
+
+def mirrored():
+    with tf.distribute.MirroredStrategy(["/cpu:0"]).scope():
+        (model := linear()).compile(keras.optimizers.SGD(0.1), "mse")
+    model.fit(X, Y, batch_size=4, shuffle=False, verbose=0)
+    close(model.get_weights()[0], descended())
+
+
 def deep():
     keras.utils.set_random_seed(0)
     keras.mixed_precision.set_global_policy("mixed_float16")

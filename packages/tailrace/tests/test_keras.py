@@ -22,7 +22,7 @@ def execute(*words, folder, **variables):
 @pytest.mark.parametrize(
     ("backend", "names"),
     [
-        ("tensorflow", "fit tape files preprocessing"),
+        ("tensorflow", "fit tape names mirrored files preprocessing"),
         ("tensorflow", "deep"),
         ("jax", "fit preprocessing"),
     ],

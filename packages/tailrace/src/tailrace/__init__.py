@@ -20,6 +20,8 @@ else:
             return importlib.import_module("importlib.metadata").version("tailrace")
         if name == "keras":
             return globals().setdefault(name, _alias.keras())
+        if name in ("initializers", "losses", "metrics", "optimizers"):
+            return globals().setdefault(name, getattr(_alias.keras(), name))
         if name == "__all__":
             return __dir__()
         module, own_name = _names.top_level().get(name, (__name__, name))

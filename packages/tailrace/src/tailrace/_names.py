@@ -44,6 +44,8 @@ def _resolve(path: str) -> Any:
 
 def _from_v2(path: str) -> Any:
     """What `tf` has for a path under `tf.compat.v1`, if TensorFlow makes no difference there."""
+    if path == f"{_V1}keras":
+        return _resolve("keras")
     if f"{path}." in aliases():
         module = sys.modules[f"tailrace.{path}"] = ModuleType(f"tailrace.{path}")
         vars(module)["__getattr__"] = fallback(module.__name__)

@@ -60,6 +60,12 @@ class _IsEager(type):
         return isinstance(value, tf.Tensor) and not tf.is_symbolic_tensor(value)
 
 
+class _ForeignTensor(extend.TensorLike):
+    """The base of Keras's variables, for which `tf.is_tensor` holds."""
+
+    is_tensor_like = True
+
+
 class _Class(NamedTuple):
     """Keras knows these by their names and their modules', so that it need not import them."""
 
@@ -105,7 +111,7 @@ def _modules() -> dict[str, dict[str, Any]]:
         "__internal__.distribute.interim": {"maybe_merge_call": _maybe_merge_call},
         "__internal__.smart_cond": {"smart_cond": _smart_cond},
         "__internal__.tracking": {name: getattr(extend, name) for name in tracking},
-        "__internal__.types": {"Tensor": extend.TensorLike},
+        "__internal__.types": {"Tensor": _ForeignTensor},
         "compiler.tf2xla.python.xla": {"dynamic_update_slice": _dynamic_update_slice},
         "experimental.dtensor": {},  # Keras imports it, but uses it only for its own meshes.
         # Ops finish before they return, and the caches of compiled code are bounded.
