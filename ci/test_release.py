@@ -99,7 +99,7 @@ def test_each_variant_that_works_is_pushed_and_no_other(monkeypatch):
     with pytest.raises(SystemExit, match="cuda image failed: It misreads"):
         images.main()
     pushed = [words[-1] for words in calls if words[0] == "push"]
-    assert pushed == ["docker://host/me/fork-cpu:2.9", "docker://host/me/fork-tpu:2.9"]
+    assert pushed == [f"docker://host/me/fork-{x}:2.9" for x in ("cpu", "tpu", "serving")]
 
 
 TOP = """

@@ -4,6 +4,8 @@ import csv
 import gzip
 import io
 import random
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -80,6 +82,13 @@ def test_missing_file_is_one_error(tmp_path):
     (tmp_path / "b").write_text("line")
     dataset = tf.data.TextLineDataset([tmp_path / "a", tmp_path / "b"])
     assert values(dataset.ignore_errors()) == [b"line"]
+
+
+def test_a_writer_that_is_open_at_exit_finishes_its_file(tmp_path):
+    program = "import tailrace as tf; (w := tf.io.TFRecordWriter('a', 'GZIP')).write(b'abc')"
+    ended = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, capture_output=True)
+    assert (ended.returncode, ended.stderr) == (0, b"")
+    assert gzip.decompress((tmp_path / "a").read_bytes())[12:-4] == b"abc"
 
 
 def test_any_uri(bucket):

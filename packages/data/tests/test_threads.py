@@ -251,7 +251,8 @@ def test_many_readers_share_one_iterator():
 
 
 INTERRUPTED = """
-import threading, time, tailrace as tf
+import signal, threading, time, tailrace as tf
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A job in the background ignores it.
 iterator = iter(tf.data.Dataset.range(9).repeat().filter(lambda x: x < 0).prefetch(1))
 try:
     print("reading", flush=True)

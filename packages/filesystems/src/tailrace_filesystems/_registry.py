@@ -6,13 +6,12 @@ tailrace's own stores, and last in fsspec.
 
 from __future__ import annotations
 
-import contextlib
 import importlib
 import os
 import re
 import sys
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from tailrace_base.errors import (
@@ -125,8 +124,18 @@ def locate(path: Path) -> tuple[FileSystem, str]:
     return filesystem, rest if filesystem is LOCAL else f"{scheme}://{rest}"
 
 
-@contextlib.contextmanager
-def located(path: Path) -> Iterator[tuple[FileSystem, str]]:
-    """`locate`, as a block whose failures are translated."""
-    with translating(os.fsdecode(path)):
-        yield locate(path)
+class located:
+    """`locate`, as a block whose failures are translated.
+
+    As a generator, from Python 3.12 on, it would tie each error and its callers' frames in a cycle.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self._path, self._translating = path, translating(os.fsdecode(path))
+
+    def __enter__(self) -> tuple[FileSystem, str]:
+        with self._translating:
+            return locate(self._path)
+
+    def __exit__(self, kind: object, error: BaseException | None, _: object) -> None:
+        self._translating.__exit__(kind, error, None)

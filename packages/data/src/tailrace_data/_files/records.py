@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import os
 import struct
+import weakref
 import zlib
 from typing import Any, Self
 
@@ -83,6 +84,12 @@ class TFRecordOptions:
         return kind
 
 
+def _finish(file: gfile.GFile, stream: Any, process: int) -> None:
+    if process == os.getpid():  # In a fork, the file is still the parent's to finish.
+        file.write(stream.flush() if stream else b"")
+        file.close()
+
+
 class TFRecordWriter:
     """Writes records to a file on any filesystem. `options` may be just the compression's name."""
 
@@ -95,10 +102,11 @@ class TFRecordWriter:
             self._stream = zlib.compressobj(wbits=bits, **settings)
         self._name, self._file = os.fsdecode(path), gfile.GFile(path, "wb")
         self._file.write(b"")
-        self._is_closed = False
+        # A compressed file that a program never closes still gets its end, even at exit.
+        self._finish = weakref.finalize(self, _finish, self._file, self._stream, os.getpid())
 
     def _require_open(self) -> None:
-        if self._is_closed:
+        if not self._finish.alive:
             raise FailedPreconditionError(f"The writer of {self._name} is closed.")
 
     def write(self, record: bytes | str) -> None:
@@ -120,18 +128,10 @@ class TFRecordWriter:
 
     def close(self) -> None:
         """Finish the file."""
-        if not self._is_closed:
-            self._is_closed = True
-            self._file.write(self._stream.flush() if self._stream else b"")
-            self._file.close()
+        self._finish()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *error: object) -> None:
         self.close()
-
-    def __del__(self) -> None:
-        """A compressed file that a program never closes still gets its end."""
-        if not vars(self).get("_is_closed", True):
-            self.close()

@@ -52,7 +52,7 @@ _RISKS = {
         (CSV|Sql|Load|SnapshotChunk|ListSnapshotChunks)Dataset Snapshot(Nested)?DatasetReader""",
     WRITES: """WriteFile Save(Slices|Dataset)? MergeV2Checkpoints (Snapshot|Cache)Dataset DumpTensor
         DatasetToTFRecord CreateSummary(File|Db)Writer Write.*Summary ImportEvent
-        CalibrationStatisticsSaver""",
+        (Close|Flush)?SummaryWriter CalibrationStatisticsSaver""",
     NETWORK: """Rpc.* DataServiceDataset RegisterDataset DistributedSave RemoteCall
         (_|_Host|Xla)?(Send|Recv) Collective.* _?Nccl.*""",
     PYTHON: "PyFunc(Stateless)? EagerPyFunc",
