@@ -35,7 +35,8 @@ class Pump:
     """Reads `cursor` in chunks of up to `grain` elements.
 
     With `work`, as many threads as the dial says each turn a chunk into items. Without, one thread
-    keeps `depth` chunks ready, or as many as the dial says.
+    keeps `depth` chunks ready, or as many as the dial says. Chunks grow while they are quick
+    by `timer`.
     """
 
     def __init__(
@@ -47,7 +48,9 @@ class Pump:
         grain: int = 1,
         depth: int | None = None,
         in_order: bool = True,
+        timer: Callable[[], float] = time.perf_counter,
     ) -> None:
+        self._timer = timer
         self._cursor, self._dial, self._work, self._grain = cursor, dial, work, Grain(grain)
         self._depth, self._in_order, self._run = depth, in_order, cursor._run
         self._slots: collections.deque[_Slot] = collections.deque()
@@ -123,7 +126,7 @@ class Pump:
             with self._reading:
                 with self._dial.changed:
                     self._slots.append(slot)
-                reading = time.perf_counter()
+                reading = self._timer()
                 fills = self._work is not None and self._cursor.gives_singly
                 read = self._cursor.fill if fills else self._cursor.read
                 chunk = None if self._has_ended else read(self._grain.size)
@@ -132,7 +135,7 @@ class Pump:
                 began = time.perf_counter()
             if chunk:
                 items = self._work(chunk) if self._work else [chunk]
-                self._grain.took(time.perf_counter() - reading, chunk)
+                self._grain.took(self._timer() - reading, chunk)
         except BaseException as error:
             items = [error]
         with self._dial.changed:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from typing import Any
 
 from tailrace_base.errors import InvalidArgumentError, OutOfRangeError
@@ -98,7 +99,10 @@ class ParallelMap(Pumped, Parallel, Map):
         )
         is_quick = self.f.is_pure or self.f.most_rows > 1  # A table's lookup is not pure.
         grain = MOST_ROWS if is_quick and not self.source.has_effects() else 1
-        return Pump(self.input, dial, work=self._work, grain=grain, in_order=self.keeps_order())
+        # Threads on NumPy mostly wait for each other, which larger chunks would only lessen.
+        timer = time.thread_time if self.f.most_rows > 1 else time.perf_counter
+        in_order = self.keeps_order()
+        return Pump(self.input, dial, work=self._work, grain=grain, in_order=in_order, timer=timer)
 
 
 class Prefetch(Pumped):
