@@ -15,6 +15,7 @@ from google_crc32c import value as crc32c
 from tailrace_base.errors import FailedPreconditionError
 from tailrace_data._files.compression import WINDOW_BITS, Snappy
 from tailrace_filesystems import Path, gfile
+from tailrace_formats import frame_record
 
 _HEADER, _FOOTER = 12, 4
 _ZLIB_SETTINGS = {
@@ -114,10 +115,7 @@ class TFRecordWriter:
         self._require_open()
         if not isinstance(record, (bytes, bytearray, str)):
             raise TypeError(f"A record must be bytes, but is a {type(record).__name__}.")
-        data = record.encode() if isinstance(record, str) else bytes(record)
-        size = struct.pack("<Q", len(data))
-        checks = [struct.pack("<I", _masked(crc32c(part))) for part in (size, data)]
-        framed = b"".join([size, checks[0], data, checks[1]])
+        framed = frame_record(record.encode() if isinstance(record, str) else bytes(record))
         self._file.write(self._stream.compress(framed) if self._stream else framed)
 
     def flush(self) -> None:
