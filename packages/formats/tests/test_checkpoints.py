@@ -16,7 +16,8 @@ from format_cases import LFS_POINTER, SHARD, V1, plain
 from tailrace_base import errors
 from tailrace_formats import CheckpointReader, aligned_empty, load_checkpoint, protos
 from tailrace_formats._checkpoints import slices
-from tailrace_formats._checkpoints.table import Table, checksum
+from tailrace_formats._checkpoints.table import Table
+from tailrace_formats._checksums import checksum
 
 seeded = settings(
     max_examples=150,

@@ -30,7 +30,7 @@ from tailrace_formats._model_files import (
 )
 from tailrace_formats._paths import split_path
 from tailrace_formats._reach import reachable_ops
-from tailrace_formats._records import frame_record
+from tailrace_formats._records import frame_record, read_records, split_records
 from tailrace_formats._stripping import strip_debug_ops
 from tailrace_formats._tensor_protos import (
     MAX_RANK,
@@ -70,6 +70,7 @@ __all__ = [
     "reachable_ops",
     "read_graph_def",
     "read_meta_graph",
+    "read_records",
     "read_saved_model",
     "remove_checkpoint",
     "schemas",
@@ -77,6 +78,7 @@ __all__ = [
     "shape_from_proto",
     "shape_to_proto",
     "split_path",
+    "split_records",
     "strip_debug_ops",
     "write_checkpoint",
     "write_checkpoint_state",

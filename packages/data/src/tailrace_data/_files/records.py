@@ -1,56 +1,24 @@
-"""TFRecord files: each record is its length, that length's checksum, its bytes and theirs."""
+"""Writes TFRecord files, whose framing is in tailrace-formats."""
 
 from __future__ import annotations
 
-import functools
 import os
-import struct
 import weakref
 import zlib
 from typing import Any, Self
-
-import numpy as np
-from google_crc32c import value as crc32c
 
 from tailrace_base.errors import FailedPreconditionError
 from tailrace_data._files.compression import WINDOW_BITS, Snappy
 from tailrace_filesystems import Path, gfile
 from tailrace_formats import frame_record
+from tailrace_formats import split_records as split_records
 
-_HEADER, _FOOTER = 12, 4
 _ZLIB_SETTINGS = {
     "compression_level": "level",
     "compression_method": "method",
     "mem_level": "memLevel",
     "compression_strategy": "strategy",
 }
-
-
-def _masked(crc: Any) -> Any:
-    return ((crc >> 15 | crc << 17) + 0xA282EAD8) & 0xFFFFFFFF
-
-
-@functools.lru_cache(4096)
-def _length(header: bytes) -> int:
-    """The size that a header gives, or -1 if it is corrupt."""
-    size, crc = struct.unpack("<QI", header)
-    return size if _masked(crc32c(header[:8])) == crc else -1
-
-
-def split_records(data: bytes) -> tuple[list[bytes], int, bool]:
-    """The sound records at the start, where they end, and whether a corrupt one comes next."""
-    records, footers, position, end, size = [], [], 0, len(data), 0
-    while (start := position + _HEADER) <= end:
-        size = _length(data[position:start])
-        if size < 0 or (stop := start + size) + _FOOTER > end:
-            break
-        position = stop + _FOOTER
-        records.append(data[start:stop])
-        footers.append(data[stop:position])
-    found = _masked(np.fromiter(map(crc32c, records), np.int64, len(records)))
-    for first in np.flatnonzero(found != np.frombuffer(b"".join(footers), "<u4"))[:1].tolist():
-        return records[:first], sum(map(len, records[:first])) + (_HEADER + _FOOTER) * first, True
-    return records, position, size < 0
 
 
 class TFRecordOptions:

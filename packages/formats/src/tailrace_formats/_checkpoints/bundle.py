@@ -17,7 +17,8 @@ from tailrace_filesystems import gfile, open_binary
 from tailrace_formats import _foreign, dtypes, protos
 from tailrace_formats._checkpoints import slices
 from tailrace_formats._checkpoints.slices import Box, Fill
-from tailrace_formats._checkpoints.table import Table, checksum
+from tailrace_formats._checkpoints.table import Table
+from tailrace_formats._checksums import checksum
 from tailrace_formats._varints import packed_strings
 
 VERSION = 1

@@ -12,13 +12,12 @@ import itertools
 import os
 import struct
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, BinaryIO
-
-import google_crc32c
+from typing import BinaryIO
 
 from tailrace_base.errors import DataLossError
 from tailrace_filesystems import open_binary
 from tailrace_formats import _foreign
+from tailrace_formats._checksums import checksum
 from tailrace_formats._varints import to_varints, varints
 
 # Snappy cannot make a block more than 22 times smaller, nor TensorFlow's sharing of prefixes its
@@ -29,14 +28,6 @@ _FOOTER_BYTES = 48
 _TRAILER_BYTES = 5  # After each block: how it is compressed, and a checksum.
 _BLOCK_BYTES = 1 << 18
 _KEPT_BYTES = 1 << 20  # A file up to this size is read in one request, and kept.
-
-
-def checksum(*parts: Any) -> int:
-    """The CRC32C of some buffers, masked as TensorFlow stores it."""
-    crc = 0
-    for part in parts:
-        crc = google_crc32c.extend(crc, part)
-    return ((crc >> 15 | crc << 17) + 0xA282EAD8) & 0xFFFFFFFF
 
 
 def is_table(path: str) -> bool:

@@ -26,6 +26,7 @@ from tailrace_filesystems import Path, durable, gfile
 from tailrace_formats import dtypes, protos
 from tailrace_formats._checkpoints import slices, table
 from tailrace_formats._checkpoints.bundle import VERSION, Bundle, shard_path
+from tailrace_formats._checksums import checksum
 from tailrace_formats._paths import is_uri, split_path
 from tailrace_formats._tensor_protos import shape_to_proto
 from tailrace_formats._varints import to_varints
@@ -165,7 +166,7 @@ def _place(entries: _Entries, name: str, spec: str, array: np.ndarray, dtype: DT
 
 def _numbers(array: np.ndarray) -> tuple[list[Any], int]:
     data = np.ascontiguousarray(array).reshape(-1).view(np.uint8)
-    return [data.data], table.checksum(data)
+    return [data.data], checksum(data)
 
 
 def _strings(array: np.ndarray) -> tuple[list[Any], int]:
@@ -173,8 +174,8 @@ def _strings(array: np.ndarray) -> tuple[list[Any], int]:
     strings = [s.encode() if isinstance(s, str) else s for s in array.flat]
     lengths = [len(s) for s in strings]
     fixed = np.array(lengths, "<u4")
-    rest = [table.checksum(fixed).to_bytes(4, "little"), b"".join(strings)]
-    return [to_varints(lengths), *rest], table.checksum(fixed, *rest)
+    rest = [checksum(fixed).to_bytes(4, "little"), b"".join(strings)]
+    return [to_varints(lengths), *rest], checksum(fixed, *rest)
 
 
 def _claims(prefix: str, count: int) -> list[int]:
