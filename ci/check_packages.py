@@ -48,7 +48,10 @@ def imports(path: Path) -> Iterator[str]:
 
 
 def import_faults(package: Package, providers: dict[str, list[str]]) -> Iterator[str]:
-    """`providers` gives the distributions that hold each top-level module."""
+    """`providers` gives the distributions that hold each top-level module that is installed.
+
+    Any other, such as a heavy extra's, must have its distribution's name.
+    """
     declared = {name_and_extras(line)[0] for line in package.requirements(package.extras)}
     siblings, own = {p.module for p in workspace.packages().values()}, package.module
     for path in sorted(package.folder.glob("src/**/*.py")):
@@ -57,7 +60,7 @@ def import_faults(package: Package, providers: dict[str, list[str]]) -> Iterator
             if top == own or top in sys.stdlib_module_names:
                 continue
             fault = f"{path.relative_to(package.folder).as_posix()} imports {name}"
-            if declared.isdisjoint(map(canonicalize_name, providers.get(top, []))):
+            if declared.isdisjoint(map(canonicalize_name, providers.get(top, [top]))):
                 yield f"{fault}, which no declared dependency provides"
             if top in siblings and any(p.startswith("_") and not p.endswith("__") for p in rest):
                 yield f"{fault}, which is private to a sibling"
