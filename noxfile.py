@@ -17,7 +17,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parent / "ci"))
 import release_sessions  # noqa: F401
 import steps
 import workspace
-from steps import Command, command, scorer
+from steps import Command, command, offline, scorer
 
 nox.options.sessions = [f"tests-{sys.version_info.major}.{sys.version_info.minor}", "lint", "types"]
 nox.options.reuse_venv = "yes"
@@ -27,6 +27,7 @@ TENSORFLOW = "tensorflow-cpu==2.21.0"
 PYTORCH = "torch==2.13.0"
 MODEL_MAKERS = ["keras==3.16.0", "transformers==4.49.0", "pillow"]
 SERVING_CLIENT = "tensorflow-serving-api==2.21.0"
+RAY = workspace.find(workspace.MAIN).extras["ray"]
 SPEED_GROUPS = ["models", "startup", "shapes", "corpus", "train", "eager", "data"]
 LARGE_MODELS = Path(os.environ.get("TAILRACE_LARGE_MODELS", steps.ROOT / ".nox/large-models"))
 
@@ -131,6 +132,13 @@ def dlpack(session: nox.Session) -> None:
     run(session, [command("pytest", "-q", "packages/dlpack/tests/pytorch", *session.posargs)])
 
 
+@nox.session
+def ray(session: nox.Session) -> None:
+    """Test `run --ray`, in a network that has only loopback. Needs Linux's user namespaces."""
+    session.install(*RAY, *steps.INSTALL)
+    run(session, [offline("pytest", "-q", "packages/tailrace/tests/on_ray", *session.posargs)])
+
+
 def peer_python(session: nox.Session, name: str, *installs: list[str]) -> Path:
     """An interpreter with a peer and without tailrace, so that neither slows the other."""
     folder = steps.ROOT / ".nox" / name
@@ -144,7 +152,7 @@ def peer_python(session: nox.Session, name: str, *installs: list[str]) -> Path:
 def bench(session: nox.Session) -> None:
     """Measure speed, start-up, memory, files and load time beside peers. Run nothing else."""
     need_scorers(session)
-    session.install(*steps.INSTALL)
+    session.install(*RAY, *steps.INSTALL)
     # With their dependencies, tf-keras would bring a second TensorFlow, and OpenVINO its telemetry.
     peer = os.environ.get("TAILRACE_PEER_PYTHON") or peer_python(
         session,
@@ -176,6 +184,7 @@ def bench(session: nox.Session) -> None:
             command("python", "tools/benchmarks/files.py", peer),
             command("python", "tools/benchmarks/sandbox.py", resnet),
             command("python", "tools/benchmarks/serving.py", LARGE_MODELS / "mlp/model", peer),
+            offline("python", "tools/benchmarks/ray_overhead.py"),
             command("python", "tools/benchmarks/load_time.py"),
             command(peer, "tools/benchmarks/load_time.py", "--module", "tensorflow"),
         ],

@@ -39,6 +39,12 @@ def command(*words: str | os.PathLike[str], **environment: str) -> Command:
     return Command([os.fspath(word) for word in words], ENVIRONMENT | environment)
 
 
+def offline(*words: str | os.PathLike[str]) -> Command:
+    """A command that can reach nothing but its own loopback: some libraries call out."""
+    script = 'ip link set lo up && exec "$@"'
+    return command("unshare", "--net", "--map-root-user", "sh", "-c", script, "sh", *words)
+
+
 def scorer(
     script: str, *arguments: str | Path, python: str | Path = "python", **environment: str
 ) -> Command:

@@ -20,7 +20,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        session: [tests-3.11, lowest, lint, types, wheels, install, docs, workflows]
+        session: [tests-3.11, lowest, lint, types, wheels, install, docs, workflows, ray]
         include:
           - { session: tests-3.12, python: "3.12" }
           - { session: tests-3.13, python: "3.13" }
@@ -35,6 +35,8 @@ jobs:
       - run: python -m pip install nox==2026.12.24
       - if: matrix.session == 'workflows'
         uses: mamba-org/setup-micromamba@d7c9bd84e824b79d2af72a2d4196c7f4300d3476 # v3.0.0
+      - if: matrix.session == 'ray' # Its tests run in a network namespace of their own.
+        run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: nox -s "$SESSION"
         env:
           SESSION: ${{ matrix.session }}

@@ -12,9 +12,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tailrace._cli.inputs.arrays import to_array
-from tailrace._cli.inputs.cells import Cells
 from tailrace._cli.inputs.expressions import evaluate
-from tailrace._cli.inputs.rows import RowFile
+from tailrace._cli.inputs.rows import Piece
+from tailrace._cli.inputs.sources import READERS
+from tailrace._cli.inputs.tables.cells import Cells
+from tailrace._cli.inputs.tables.reader import Size, Wanted
 from tailrace._cli.outputs.results import to_json
 from tailrace._cli.outputs.terminal import json_line
 from tailrace._cli.ports import Port
@@ -37,7 +39,9 @@ def made_of(*pieces):
 
 
 def read(text, name="rows.csv"):
-    return [row.arrays for row in RowFile(Path(name)).rows(io.StringIO(text, newline=""), PORTS)]
+    reader = READERS[name.partition(".")[2]](Path(name), Wanted(PORTS))
+    blocks = reader.blocks(io.BytesIO(text.encode()), Size(2, 1))
+    return [row.arrays for block in blocks for row in Piece(reader, block, 0).rows()]
 
 
 @quick

@@ -18,6 +18,7 @@ import tailrace_sandbox
 from tailrace._cli.commands import serve
 from tailrace._cli.flags import SANDBOX, AllowedOps, Debug, Without, flag
 from tailrace._cli.outputs import terminal
+from tailrace._cli.pool import address
 
 app = typer.Typer(
     help="Inspect, scan, run, serve, time and strip TensorFlow models, without TensorFlow.",
@@ -26,7 +27,8 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
-_ROWS, _LEGACY = "Data sets", "As in saved_model_cli"
+_ROWS, _RAY, _LEGACY = "Data sets", "On Ray", "As in saved_model_cli"
+_PART_ROWS = 8192
 _REFUSED = 3
 
 
@@ -82,6 +84,12 @@ def _refuse_both(**flags: object) -> None:
         raise typer.BadParameter(f"--{' and --'.join(flags)} cannot be used together.")
 
 
+def _require(needed: str, is_given: object, **flags: object) -> None:
+    for name, value in flags.items():
+        if value is not None and not is_given:
+            raise typer.BadParameter(f"--{name.replace('_', '-')} needs {needed}.")
+
+
 @app.callback()
 def _options(
     version: Annotated[
@@ -135,7 +143,7 @@ def show(
         terminal.print_json(report) if as_json else terminal.styled(show.lines(report))
 
 
-@app.command()
+@app.command(cls=address.Command)
 def run(
     model: Model = None,
     inputs: Inputs = None,
@@ -143,10 +151,11 @@ def run(
     fetches: Fetches = None,
     tags: Tags = None,
     output: Annotated[
-        str | None, flag("--output -o", "Write an .npz, .jsonl or .csv file.", "FILE")
+        str | None,
+        flag("--output -o", "An .npz, .jsonl, .csv or .parquet file; or a folder.", "PATH"),
     ] = None,
     rows: Annotated[
-        str | None, flag("--rows", "Run each row of a .csv or .jsonl file.", "FILE", _ROWS)
+        str | None, flag("--rows", "CSV, JSON Lines, Parquet or TFRecord files.", "GLOB", _ROWS)
     ] = None,
     batch_size: Annotated[int, flag("--batch-size", "Rows in a call.", "N", _ROWS, min=1)] = 64,
     columns: Annotated[
@@ -155,6 +164,28 @@ def run(
     ] = None,
     decimal: Annotated[
         str | None, flag("--decimal", "A CSV's decimal mark: . or ,", "MARK", _ROWS)
+    ] = None,
+    keys: Annotated[
+        list[str] | None, flag("--key", "A column to carry over. Repeatable.", "COLUMN", _ROWS)
+    ] = None,
+    rows_format: Annotated[
+        str | None, flag("--rows-format", "If the files' names do not tell it.", "FORMAT", _ROWS)
+    ] = None,
+    output_format: Annotated[
+        str | None, flag("--output-format", "In a folder: jsonl, csv or parquet.", "FORMAT", _ROWS)
+    ] = None,
+    part_rows: Annotated[
+        int | None,
+        flag("--part-rows", f"In each file of a folder: {_PART_ROWS}.", "N", _ROWS, min=1),
+    ] = None,
+    ray: Annotated[
+        str | None, flag("--ray", "Run on HOST:PORT, auto, or else a new Ray.", "[ADDRESS]", _RAY)
+    ] = None,
+    actors: Annotated[
+        int | None, flag("--actors", "By default, as many as fit.", "N", _RAY, min=1)
+    ] = None,
+    gpus: Annotated[
+        float | None, flag("--gpus", "For each actor, such as 1 or 0.5.", "N", _RAY, min=0)
     ] = None,
     sandbox: Annotated[
         bool, flag("--sandbox", "Scan the model, and run it confined.", "", SANDBOX)
@@ -165,7 +196,9 @@ def run(
     timeout: Annotated[
         float | None, flag("--timeout", "For loading, and each call: 60.", "SECONDS", SANDBOX)
     ] = None,
-    cpus: Annotated[int | None, flag("--cpus", "How many it may use.", "N", SANDBOX)] = None,
+    cpus: Annotated[
+        int | None, flag("--cpus", "How many it, or an actor, has.", "N", SANDBOX)
+    ] = None,
     allow_ops: AllowedOps = None,
     without: Without = None,
     folder: Folder = None,
@@ -193,40 +226,62 @@ def run(
         raise typer.BadParameter("--columns and --decimal describe the file given to --rows.")
     _refuse_both(sandbox=sandbox, fetch=fetches)
     _refuse_both(precision=(is_rounded := _is_rounded(precision)), sandbox=sandbox)
-    limits = {"memory_mb": memory_mb, "seconds": timeout, "cpus": cpus}
+    _refuse_both(sandbox=sandbox, ray=ray)
+    _require("--rows", rows, key=keys, rows_format=rows_format, ray=ray)
+    _require("--ray", ray, actors=actors, gpus=gpus)
+    limits = {"memory_mb": memory_mb, "seconds": timeout, "cpus": None if ray else cpus}
     limits = {name: value for name, value in limits.items() if value is not None}
     if (limits or allow_ops or without) and not sandbox:
         raise typer.BadParameter(
             "limits, --allow-op and --without have effect only with --sandbox."
         )
-    from tailrace._cli import calls, places, sandboxed
+    from tailrace._cli import places, sandboxed
     from tailrace._cli.commands import run, run_rows
-    from tailrace._cli.inputs import arguments
-    from tailrace._cli.inputs import rows as row_files
-    from tailrace._cli.outputs import writers
-    from tailrace._cli.precision import reporting
+    from tailrace._cli.inputs import arguments, sources
+    from tailrace._cli.inputs.tables.reader import Size
+    from tailrace._cli.jobs import Job
+    from tailrace._cli.outputs import folders, targets
+    from tailrace._cli.pool import cluster, pipeline
 
-    table, file, results = (None if p is None else places.place(p) for p in (rows, output, outdir))
-    if file and file.suffix.lower() not in writers.WRITERS:
-        raise typer.BadParameter(f"--output must end in {' or '.join(writers.WRITERS)}.")
-    if table and file and places.is_same(file, table):
+    path, target = _path(model, folder), targets.target(output, output_format, bool(rows))
+    file, parts = (None, target) if isinstance(target, folders.Folder) else (target, None)
+    for_parts = {"output_format": output_format, "part_rows": part_rows, "ray": ray}
+    _require("a folder as --output, such as results/", parts, **for_parts)
+    if parts and overwrite:
+        raise typer.BadParameter("--overwrite does not empty a folder of results. Give a new one.")
+    suffix = target.suffix.lower() if target else ""
+    if keys and suffix == ".npz":
+        raise typer.BadParameter("an .npz cannot hold --key. Write .jsonl, .csv or .parquet.")
+    pool = None if ray is None else cluster.pool(ray, actors, cpus, gpus)
+    tables = sources.find(rows, rows_format) if rows else []
+    if file and any(places.is_same(file, table.path) for table in tables):
         raise typer.BadParameter("--output would replace the file given to --rows.")
+    if parts:
+        parts.require_empty()
     given = arguments.Arguments(inputs or [], files, expressions, examples)
+    fed = given.names(columns or [])
+    load = functools.partial(run.load, path, tags, signature, fetches or [], fed, is_rounded)
     with contextlib.ExitStack() as stack:
         if sandbox:
-            opened = sandboxed.open_model(_path(model, folder), tags, limits, allow_ops, without)
+            opened = sandboxed.open_model(path, tags, limits, allow_ops, without)
             call = sandboxed.call_of(stack.enter_context(opened), signature)
         else:
-            fed = given.names(columns or [])
-            opened_model = _model(model, folder, tags)
-            load = functools.partial(calls.load, opened_model, signature, fetches or [], fed)
-            call = reporting(load) if is_rounded else load()
+            if pool:  # This copy only tells what the model takes. The GPUs are for the actors.
+                stack.enter_context(cluster.environment(JAX_PLATFORMS="cpu"))
+            call = load()
         arrays = given.arrays(call.inputs)
-        if table:
-            parts = arguments.columns(columns or [], call.inputs)
-            run_rows.run(call, arrays, row_files.RowFile(table, parts, decimal), batch_size, file)
-        else:
-            run.run(call, arrays, file, results, overwrite, is_legacy=bool(folder))
+        if not rows:
+            results = None if outdir is None else places.place(outdir)
+            return run.run(call, arrays, file, results, overwrite, is_legacy=bool(folder))
+        wanted = run_rows.wanted(call, arrays, columns or [], keys or [], decimal)
+        size = Size.of((part_rows or _PART_ROWS) if parts else batch_size, batch_size)
+        job = Job(len(tables), wanted, size, arrays, suffix)
+        if not parts:
+            return run_rows.stream(call, job, tables, file)
+        if not pool:
+            return run_rows.fill(parts, tables, job.run_all(call, tables, parts))
+    del call
+    run_rows.fill(parts, tables, pipeline.run(pool, job, load, tables, parts))
 
 
 app.command(cls=serve.Command)(serve.serve)

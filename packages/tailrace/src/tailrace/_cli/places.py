@@ -7,17 +7,18 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
-import io
 import os
 import posixpath
 import re
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
-from typing import IO, Any
+from typing import IO
 
 from tailrace_base.errors import InvalidArgumentError, NotFoundError
 from tailrace_filesystems import durable, gfile, open_binary, read_bytes
+
+DRAFT = ".tailrace-"  # How the name starts of a folder in which a local file is written.
 
 _URI = re.compile(r"([A-Za-z][A-Za-z0-9.+-]*)://(.*)", re.DOTALL)
 
@@ -51,6 +52,10 @@ class Uri:
         return Uri(self.scheme, posixpath.dirname(self._path))
 
     @property
+    def name(self) -> str:
+        return PurePosixPath(self._path).name
+
+    @property
     def suffix(self) -> str:
         return PurePosixPath(self._path).suffix
 
@@ -59,10 +64,6 @@ class Uri:
 
     def read_bytes(self) -> bytes:
         return read_bytes(str(self))
-
-    def open(self, **options: Any) -> IO[str]:
-        """For reading text, which is fetched as it is needed."""
-        return io.TextIOWrapper(open_binary(str(self)), **options)
 
     def mkdir(self, parents: bool, exist_ok: bool) -> None:
         gfile.makedirs(str(self))
@@ -77,6 +78,11 @@ def place(text: str, folder: Place | None = None) -> Place:
         scheme = match[1].lower()
         return Path(match[2]) if scheme == "file" else Uri(scheme, match[2])
     return folder / text if folder else Path(text)
+
+
+def open_bytes(path: Place) -> IO[bytes]:
+    """A file to read. A remote one is fetched as it is needed."""
+    return path.open("rb") if isinstance(path, Path) else open_binary(str(path))
 
 
 def is_same(first: Place, second: Place) -> bool:
@@ -113,7 +119,7 @@ def _renaming(path: Path) -> Iterator[Path]:
         raise NotFoundError(f"Cannot write {path.name}: there is no folder {path.parent}.")
     if path.exists() and not path.is_file():
         raise _not_a_file(path)
-    with tempfile.TemporaryDirectory(prefix=".tailrace-", dir=path.parent) as folder:
+    with tempfile.TemporaryDirectory(prefix=DRAFT, dir=path.parent) as folder:
         yield (draft := Path(folder, path.name))
         with draft.open("rb+") as file:
             os.fsync(file.fileno())

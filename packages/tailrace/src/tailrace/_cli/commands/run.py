@@ -3,17 +3,34 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
 
+from tailrace._cli import calls
 from tailrace._cli.calls import Call
+from tailrace._cli.models import Model
 from tailrace._cli.outputs import terminal, writers
 from tailrace._cli.outputs.results import Results, row_count, split, to_json
 from tailrace._cli.places import Place, replacing
+from tailrace._cli.precision import reporting
 from tailrace_base.errors import AlreadyExistsError
+
+
+def load(
+    path: str,
+    tags: str | None,
+    signature: str | None,
+    fetches: Sequence[str],
+    fed: Sequence[str],
+    is_rounded: bool,
+) -> Call:
+    """The call that the flags ask for. They are plain data, which another process can be sent."""
+    exact = functools.partial(calls.load, Model(path, tags), signature, fetches, fed)
+    return reporting(exact) if is_rounded else exact()
 
 
 def run(
@@ -46,8 +63,8 @@ def _write(path: Path, suffix: str, results: Results) -> None:
     counts = set(map(row_count, results.values()))
     if suffix == ".npz":
         writers.write_arrays(path, results)
-    elif suffix == ".csv" and len(counts) == 1 and (count := counts.pop()):
-        writers.write_csv(path, split(results, count))
+    elif suffix != ".jsonl" and len(counts) == 1 and (count := counts.pop()):
+        writers.WRITERS[suffix](path, split(results, count))
     else:
         writers.WRITERS[suffix](path, [results])
 

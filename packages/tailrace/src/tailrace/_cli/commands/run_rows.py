@@ -1,151 +1,91 @@
-"""`tailrace run --rows`: gathers rows into batches, and cuts the results back into rows.
-
-Rows share a call only while their shapes agree. A row has a call to itself if one of its values is
-a whole input, with no batch axis left for it to sit on, or if an output would mix rows.
-"""
+"""`tailrace run --rows`: a row of results for each row, printed, in a file, or in a folder."""
 
 from __future__ import annotations
 
 import contextlib
 import itertools
-import math
 import sys
-from collections.abc import Generator, Iterable, Mapping
-from typing import Any
+from collections.abc import Generator, Iterable, Iterator, Sequence
 
-import numpy as np
-
+from tailrace._cli.batches import Arrays
 from tailrace._cli.calls import Call
-from tailrace._cli.inputs.arrays import fit, fits
-from tailrace._cli.inputs.rows import Row, RowFile
-from tailrace._cli.outputs import terminal, writers
-from tailrace._cli.outputs.results import Results, row_count, split, to_json
+from tailrace._cli.inputs import arguments
+from tailrace._cli.inputs.rows import Row
+from tailrace._cli.inputs.sources import Source
+from tailrace._cli.inputs.tables.reader import Wanted
+from tailrace._cli.jobs import Done, Job, Task
+from tailrace._cli.outputs import progress, terminal, writers
+from tailrace._cli.outputs.folders import MARK, Folder
+from tailrace._cli.outputs.results import Results, to_json
 from tailrace._cli.places import Place, replacing
-from tailrace._cli.ports import Port, located
 from tailrace_base.errors import InvalidArgumentError
-from tailrace_filesystems import gfile
-from tailrace_formats import Shape
-
-Arrays = Mapping[str, np.ndarray]
-Sizes = tuple[int, ...]
 
 
-def run(
-    call: Call, constants: Arrays, source: RowFile, batch_size: int, output: Place | None
-) -> None:
-    """Run every row, with the same `constants`, and print or write a row of results for each."""
+def wanted(
+    call: Call, constants: Arrays, columns: Sequence[str], keys: Sequence[str], decimal: str | None
+) -> Wanted:
+    """What the rows have to give, beside the `constants` that all of them share."""
     ports = {name: port for name, port in call.inputs.items() if name not in constants}
     if not ports:
         raise InvalidArgumentError("The model has no input left for --rows to give.")
-    with source.open() as file:
-        results = _results(call, constants, source, source.rows(file, ports), batch_size)
-        if sys.stderr.isatty() and (output or not sys.stdout.isatty()) and file.seekable():
-            results = _with_progress(results, file, gfile.stat(str(source.path)).length)
-        with contextlib.closing(results):
-            if output:
-                with replacing(output) as draft:
-                    writers.WRITERS[output.suffix.lower()](draft, results)
-            else:
-                for result in results:
-                    terminal.print_json(to_json(result))
+    for key in keys:
+        if key in call.output_shapes:
+            raise InvalidArgumentError(f"The key {key!r} has the name of one of the outputs.")
+    return Wanted(ports, arguments.columns(columns, call.inputs), keys, decimal)
 
 
-def _with_progress(
-    results: Iterable[Results], file: Any, size: int
-) -> Generator[Results, None, None]:
-    from rich import progress
-    from rich.console import Console
-
-    with progress.Progress(
-        progress.BarColumn(),
-        progress.TaskProgressColumn(),
-        "{task.fields[rows]:,} rows",
-        progress.TimeRemainingColumn(elapsed_when_finished=True),
-        console=Console(stderr=True),
-        redirect_stdout=False,
-    ) as bar:
-        task = bar.add_task("", total=size, rows=0)
-        for count, result in enumerate(results, 1):
-            bar.update(task, completed=file.buffer.tell(), rows=count)
-            yield result
-
-
-def _entry_shape(array: np.ndarray, port: Port) -> Sizes | None:
-    """The shape of a row's value as one entry along the input's first axis, if it can be that."""
-    if port.shape is None:
-        return array.shape
-    if array.ndim >= len(port.shape):
-        return None
-    inner = port.shape[1:]
-    options = [array.shape, (*array.shape, 1), (1,) * len(inner)]
-    if array.ndim <= 1:  # Such as 784 columns of pixels.
-        options.append(tuple(size or 1 for size in inner))
-    return next((s for s in options if fits(s, inner) and math.prod(s) == array.size), None)
-
-
-def _first_axis(shape: Shape) -> int | None:
-    return shape[0] if shape else None
-
-
-class _Batcher:
-    """Runs the rows that have the same shapes as `first`, up to `capacity` at a time."""
-
-    def __init__(self, call: Call, constants: Arrays, first: Row, batch_size: int) -> None:
-        self._call, self._constants = call, constants
-        shapes = {name: _entry_shape(a, call.inputs[name]) for name, a in first.arrays.items()}
-        self._entries = {name: shape for name, shape in shapes.items() if shape is not None}
-        self._fixed = max(
-            (_first_axis(call.inputs[n].shape) or 0 for n in self._entries), default=0
-        )
-        self._whole = {  # Outputs that are known to lack the batch axis.
-            name
-            for name, shape in call.output_shapes.items()
-            if not self._entries
-            or shape == ()
-            or _first_axis(shape) not in (None, self._fixed or 1)
-        }
-        is_alone = self._whole or len(self._entries) < len(shapes)
-        self.capacity = 1 if is_alone else self._fixed or batch_size
-
-    def _arrays(self, batch: list[Row], size: int) -> Arrays:
-        """The inputs for a call of `size` entries. The last row fills any that are left over."""
-        padded = batch + batch[-1:] * (size - len(batch))
-        arrays = {}
-        for name, array in {**self._constants, **batch[0].arrays}.items():
-            port = self._call.inputs[name]
-            if name in self._entries:
-                stacked = np.stack([item.arrays[name] for item in padded])
-                arrays[name] = stacked.reshape(size, *self._entries[name])
-                continue
-            with located(f"Input {name!r}"):
-                array = fit(array, port)
-            is_one_entry = port.shape and port.shape[0] is None and len(array) == 1
-            arrays[name] = array.repeat(size, axis=0) if is_one_entry else array
-        return arrays
-
-    def run(self, batch: list[Row]) -> Iterable[Results]:
-        """The results of each row."""
-        size = self._fixed or len(batch)
-        results = self._call(self._arrays(batch, size))
-        whole = self._whole | {name for name, r in results.items() if row_count(r) != size}
-        if whole and size > 1:
-            raise InvalidArgumentError(
-                f"The outputs {sorted(whole)} do not have an entry for each of the {size} rows in "
-                f"the batch.{'' if self._fixed else ' Give --batch-size 1 to run each row alone.'}"
-            )
-        return split(results, len(batch), whole)
+def _no_rows(sources: Sequence[Source]) -> InvalidArgumentError:
+    files = f"Each of the {len(sources)} files" if sources[1:] else sources[0].path
+    return InvalidArgumentError(f"{files} has no rows of data.")
 
 
 def _results(
-    call: Call, constants: Arrays, source: RowFile, rows: Iterable[Row], batch_size: int
+    call: Call, job: Job, sources: Sequence[Source], has_bar: bool
 ) -> Generator[Results, None, None]:
-    def shapes(item: Row) -> dict[str, Sizes]:
-        return {name: array.shape for name, array in item.arrays.items()}
+    count, share = 0, 0.0
 
-    for _, group in itertools.groupby(rows, shapes):
-        batcher = _Batcher(call, constants, first := next(group), batch_size)
-        alike = itertools.chain([first], group)  # noqa: B031 - The group is walked once.
-        while batch := list(itertools.islice(alike, batcher.capacity)):
-            with located(source.place(batch[0].line, batch[-1].line)):
-                results = batcher.run(batch)
-            yield from results
+    def rows(tasks: Iterable[Task]) -> Iterator[Row]:
+        nonlocal share
+        for task in tasks:
+            share = job.share(task)
+            yield from task.piece.rows()
+
+    tasks = itertools.chain.from_iterable(itertools.starmap(job.tasks, enumerate(sources)))
+    with progress.showing(has_bar, has_lines=False) as update:
+        for reader, of_file in itertools.groupby(tasks, lambda task: task.piece.reader):
+            for result in job.results(call, reader, rows(of_file)):
+                update(share, count := count + 1)
+                yield result
+        if not count:
+            raise _no_rows(sources)
+        update(1, count)
+
+
+def stream(call: Call, job: Job, sources: Sequence[Source], file: Place | None) -> None:
+    """Write all the results to one file, or else print them."""
+    has_bar = bool(file) or not sys.stdout.isatty()
+    with contextlib.closing(_results(call, job, sources, has_bar)) as results:
+        if file:
+            with replacing(file) as draft:
+                writers.WRITERS[job.suffix](draft, results)
+        else:
+            for result in results:
+                terminal.print_json(to_json(result))
+
+
+def fill(folder: Folder, sources: Sequence[Source], work: Generator[Done, None, None]) -> None:
+    """Follow the work that writes a folder's parts, and mark the folder if all of it succeeds."""
+    folder.path.mkdir(parents=True, exist_ok=True)
+    parts, count = [], 0
+    try:
+        with contextlib.closing(work), progress.showing(has_bar=True, has_lines=True) as update:
+            for part, share in work:
+                parts.append(part)
+                update(share, count := count + part.rows)
+            update(1, count)
+    finally:
+        folder.remove_drafts()
+    if not parts:
+        raise _no_rows(sources)
+    folder.finish(parts)
+    terminal.note(f"Wrote {count:,} rows to {folder.path}, whose {MARK} lists the parts.")

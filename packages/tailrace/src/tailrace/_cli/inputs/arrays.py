@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import base64
+import decimal
 import json
 import re
 from collections.abc import Sequence
@@ -63,6 +64,8 @@ def _number(item: Any) -> Any:
     match item:
         case int() | float() | complex() | np.number() | np.bool_():
             return item
+        case decimal.Decimal():
+            return int(item) if item == int(item) else float(item)
         case str() if _QUOTED_NUMBER.fullmatch(item):
             return json.loads(item)
         case {"real": real, "imag": imag} if None not in (parts := [_number(real), _number(imag)]):

@@ -1,4 +1,4 @@
-"""Serialized `tf.Example`s, from dicts of features."""
+"""Serialized `tf.Example`s, to and from dicts of features."""
 
 from __future__ import annotations
 
@@ -28,3 +28,14 @@ def serialize(features: Any) -> bytes:
         elif values:
             feature.int64_list.value.extend(map(int, values))
     return example.SerializeToString(deterministic=True)
+
+
+def parse(data: bytes) -> dict[str, Any]:
+    """An Example's features, in order of name. Each is its one value, or else a list."""
+    features = protos.parse(protos.Example, data, "It").features.feature
+    parsed = {}
+    for name in sorted(features):
+        kind = (feature := features[name]).WhichOneof("kind")
+        values = list(getattr(feature, kind).value) if kind else []
+        parsed[name] = values[0] if len(values) == 1 else values
+    return parsed

@@ -1,69 +1,56 @@
-"""Reads a .csv or .jsonl file a row at a time, as an array for each input."""
+"""Cuts files into pieces, and reads a piece as rows: an array for each input, and for each key."""
 
 from __future__ import annotations
 
-import csv
-import functools
-import re
-from collections.abc import Iterator, Mapping, Sequence
-from typing import IO, Any, NamedTuple
+import gzip
+import os
+import zlib
+from collections.abc import Iterator, Sequence
+from typing import IO, Any, NamedTuple, cast
 
 import numpy as np
 
 from tailrace._cli import places
-from tailrace._cli.inputs import columns, csv_records, files
-from tailrace._cli.inputs.arrays import parse_json, to_array
-from tailrace._cli.ports import Port, Ports, located, resolve
-from tailrace_base.errors import InvalidArgumentError, NotFoundError, ResourceExhaustedError
-
-MAX_LINE_LENGTH = 2**26  # Characters.
-
-_TABLES, _JSON_LINES = (".csv", ".tsv", ".txt"), (".jsonl", ".ndjson")
-_NOT_UTF8 = re.compile("[\udc80-\udcff]")
+from tailrace._cli.inputs import files
+from tailrace._cli.inputs.arrays import to_array
+from tailrace._cli.inputs.sources import Source
+from tailrace._cli.inputs.tables.keys import to_key
+from tailrace._cli.inputs.tables.reader import Reader, Size, Wanted
+from tailrace._cli.ports import Port
+from tailrace_base.errors import DataLossError
 
 
 class Row(NamedTuple):
-    """The inputs in one row, and the line of the file that it starts on."""
+    """The inputs and the keys in one row, and where in its file it starts."""
 
-    line: int
+    position: int
     arrays: dict[str, np.ndarray]
+    keys: dict[str, np.ndarray]
 
 
-class RowFile(NamedTuple):
-    """A data set, with the user's choice of columns and of decimal mark."""
+class Piece(NamedTuple):
+    """Some rows of a file that are not yet converted, with all that is needed to do so."""
 
-    path: places.Place
-    chosen: Mapping[str, Sequence[str]] = {}
-    decimal: str | None = None
+    reader: Reader
+    block: Any
+    share: float  # Of the file, up to this piece's end.
 
-    def place(self, first: int, last: int = 0) -> str:
-        """Where some rows are, for a message."""
-        return f"{self.path}, " + (f"rows {first} to {last}" if last > first else f"row {first}")
-
-    def open(self) -> IO[str]:
-        """The file as text. Bytes that are not UTF-8 do no harm in a CSV's unused cells."""
-        if self.path.suffix.lower() not in _TABLES + _JSON_LINES:
-            raise InvalidArgumentError(f"--rows reads .csv and .jsonl files, so not {self.path}.")
-        if not self.path.exists():
-            raise NotFoundError(f"There is no file {self.path}.")
-        return self.path.open(encoding="utf-8-sig", errors="surrogateescape", newline="")
-
-    def rows(self, file: IO[str], ports: Ports) -> Iterator[Row]:
-        """Each row that is not empty."""
-        lines, number = self._lines(file), 0
-        if self.path.suffix.lower() in _TABLES:
-            csv.field_size_limit(MAX_LINE_LENGTH)
-            records = csv_records.read(lines, ports, self.chosen, self.decimal, self.place)
-        else:
-            records = self._json_records(lines, ports)
-        for number, layout, values in records:
-            arrays = {}
-            for name, positions in layout.items():
-                with located(f"{self.place(number)}: Input {name!r}"):
-                    arrays[name] = self._array(values, positions, ports[name])
-            yield Row(number, arrays)
-        if not number:
-            raise InvalidArgumentError(f"{self.path} has no rows of data.")
+    def rows(self) -> Iterator[Row]:
+        """Each row. An error has the file, the position, and the input or key."""
+        ports, _, key_names, _ = self.reader.wanted
+        for position, values, layout, keys in self.reader.records(self.block):
+            row = Row(position, {}, {})
+            try:
+                for name, positions in layout.items():
+                    kind = "Input"
+                    row.arrays[name] = self._array(values, positions, ports[name])
+                for name, at in zip(key_names, keys):
+                    kind = "Key"
+                    row.keys[name] = to_key(values[at])
+            except Exception as error:
+                error.add_note(f"{self.reader.place(position)}: {kind} {name!r}")
+                raise
+            yield row
 
     def _array(self, values: Sequence[Any], positions: np.ndarray, port: Port) -> np.ndarray:
         """An input's value. In place of numbers, a row may name a file beside this one."""
@@ -72,37 +59,22 @@ class RowFile(NamedTuple):
             return array.reshape(*positions.shape, *array.shape[1:])
         value = values[int(positions)]
         if isinstance(value, str) and not port.is_text and files.is_readable(value):
-            return files.read(places.place(value, self.path.parent), port)
+            return files.read(places.place(value, self.reader.path.parent), port)
         return to_array(value, port)
 
-    def _lines(self, file: IO[str]) -> Iterator[str]:
-        for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_LENGTH + 1), ""), 1):
-            if len(line) > MAX_LINE_LENGTH:
-                raise ResourceExhaustedError(
-                    f"{self.place(number)} is past the limit of {MAX_LINE_LENGTH:,} characters."
-                )
-            if "\0" in line:
-                raise InvalidArgumentError(
-                    f"{self.place(number)} has a zero byte, as UTF-16 and workbooks do, so it "
-                    "is not UTF-8 text. Save the file as UTF-8."
-                )
-            yield line
 
-    def _json_records(self, lines: Iterator[str], ports: Ports) -> Iterator[columns.Record]:
-        @functools.lru_cache(maxsize=16)
-        def layout_of(keys: tuple[str, ...]) -> columns.Layout:
-            layout = columns.match(keys, ports, self.chosen)
-            if (names := columns.lacking(layout, ports, self.chosen)) or not layout:
-                raise columns.refusal(names or list(ports), keys)
-            return layout
-
-        for number, line in enumerate(map(str.strip, lines), 1):
-            if not line:
-                continue
-            with located(self.place(number)):
-                if _NOT_UTF8.search(line):
-                    raise InvalidArgumentError("It is not UTF-8. Save the file as UTF-8.")
-                record = parse_json(line)
-                record = record if isinstance(record, dict) else {resolve(None, ports): record}
-                layout = layout_of(tuple(record))
-            yield number, layout, list(record.values())
+def pieces(source: Source, wanted: Wanted, size: Size) -> Iterator[Piece]:
+    """A file's pieces, in order. Where they end depends on nothing but the file and `size`."""
+    path, length = source.path, 0
+    reader = source.reader(path, wanted)
+    with places.open_bytes(path) as raw:
+        if raw.seekable():
+            length = raw.seek(0, os.SEEK_END)
+            raw.seek(0)
+        file = cast(IO[bytes], gzip.open(raw)) if path.suffix.lower() == ".gz" else raw  # noqa: SIM115
+        try:
+            for block in reader.blocks(file, size):
+                of_bytes = 1 if raw.closed else length and raw.tell() / length
+                yield Piece(reader, block, reader.share(block, of_bytes))
+        except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+            raise DataLossError(f"{path} is not whole gzip data: {error}.") from None

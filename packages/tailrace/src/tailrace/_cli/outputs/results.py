@@ -90,8 +90,9 @@ def _floats(array: np.ndarray) -> np.ndarray:
     return np.array(named, object).reshape(array.shape)
 
 
-def _text(data: bytes) -> str | dict[str, str]:
+def _text(data: Any) -> Any:
+    """A model's strings are bytes. A key may also be text already, or a long integer."""
     try:
-        return data.decode()
+        return data.decode() if isinstance(data, bytes) else data
     except UnicodeDecodeError:
         return {"b64": base64.b64encode(data).decode()}

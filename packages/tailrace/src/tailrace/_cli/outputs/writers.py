@@ -18,6 +18,7 @@ from tailrace._cli.outputs.terminal import json_line
 from tailrace._cli.ports import shape_text
 from tailrace_base.errors import InvalidArgumentError
 
+_NUMBER = re.compile(r"[-+]?[0-9]+(\.[0-9]+)?")
 _FORMULA = re.compile(r"[\t\r\n]|\s*[-=+@\uff0d\uff1d\uff0b\uff20]")
 _USE_JSONL = "Write a .jsonl file instead."
 
@@ -48,6 +49,15 @@ def _inert(text: str) -> str:
     return f"'{text}" if _FORMULA.match(text) else text
 
 
+def require_inert(key: np.ndarray) -> None:
+    """Refuse a key that a CSV could hold only with a quote put before it."""
+    if _cells(key) != [text := to_json(key)] and isinstance(text, str):
+        raise InvalidArgumentError(
+            f"A spreadsheet would take {text!r:.60} for a formula, and a key is never changed. "
+            "Write .jsonl or .parquet instead."
+        )
+
+
 def _headings(name: str, result: Result) -> list[str]:
     if not isinstance(result, np.ndarray) or result.size == 1:
         return [name]
@@ -58,7 +68,13 @@ def _cells(result: Result) -> list[Any]:
     if not isinstance(result, np.ndarray):
         return [json_line(to_json(result))]
     cells = [json_line(c) if isinstance(c, dict) else c for c in to_json(result.ravel())]
-    return list(map(_inert, cells)) if result.dtype.hasobject else cells
+    if not result.dtype.hasobject:
+        return cells
+    # Only a key is anything but bytes. One that is a number, even as text, is no formula.
+    return [
+        cell if not isinstance(item, bytes) and _NUMBER.fullmatch(str(item)) else _inert(cell)
+        for item, cell in zip(result.flat, cells)
+    ]
 
 
 def write_csv(path: Path, rows: Iterable[Results]) -> None:
@@ -125,8 +141,16 @@ def write_npz(path: Path, rows: Iterable[Results]) -> None:
                     member.write(items.astype(f"S{dtype.itemsize}").tobytes())
 
 
+def write_parquet(path: Path, rows: Iterable[Results]) -> None:
+    """A column for each output."""
+    from tailrace._cli.outputs import parquet  # It needs pyarrow.
+
+    parquet.write(path, rows)
+
+
 WRITERS: dict[str, Callable[[Path, Iterable[Results]], None]] = {
     ".npz": write_npz,
     ".jsonl": write_jsonl,
     ".csv": write_csv,
+    ".parquet": write_parquet,
 }

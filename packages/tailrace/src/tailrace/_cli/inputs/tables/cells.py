@@ -26,6 +26,21 @@ def is_number(text: str) -> bool:
     return bool(_NUMBER.fullmatch(text.strip().lower()))
 
 
+def has_mark(text: str) -> bool:
+    """Whether a cell is a number with a decimal mark."""
+    number = _NUMBER.fullmatch(text.strip().lower().translate(_TYPESET))
+    return bool(number and number["mark"])
+
+
+def utf8(text: str) -> str:
+    """The text, provided that it was read from UTF-8."""
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        raise InvalidArgumentError("It is not UTF-8. Save the file as UTF-8.") from None
+    return text
+
+
 class Cells:
     """Reads the cells of one file. Without a `decimal` mark, its numbers must agree on one."""
 
@@ -33,13 +48,15 @@ class Cells:
         self._decimal = decimal
         self._first: dict[str, str] = {}  # The first number seen with each mark.
 
+    @property
+    def is_settled(self) -> bool:
+        """Whether the decimal mark is known. From then on, no cell changes how another is read."""
+        return bool(self._decimal or self._first)
+
     def value(self, text: str, port: Port, is_whole: bool) -> Any:
         """A cell that `is_whole` holds all of an input, so it may be JSON or a file's name."""
         if port.is_text:
-            try:
-                text.encode()
-            except UnicodeEncodeError:
-                raise InvalidArgumentError("It is not UTF-8. Save the file as CSV UTF-8.") from None
+            utf8(text)
             is_list = is_whole and any(size != 1 for size in (port.shape or ())[1:])
             return parse_json(text) if is_list and text.startswith("[") else text
         text = text.strip()

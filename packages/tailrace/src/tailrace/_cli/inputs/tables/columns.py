@@ -5,7 +5,6 @@ from __future__ import annotations
 import itertools
 import re
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
 
@@ -14,7 +13,6 @@ from tailrace_base.errors import InvalidArgumentError
 
 # The positions of an input's cells, in the shape of its value: no axes if it has a single cell.
 Layout = dict[str, np.ndarray]
-Record = tuple[int, Layout, Sequence[Any]]  # A row's line number, its layout and its cells' values.
 
 _INDEX = re.compile(r"_?\d{1,9}(_\d{1,9})*")
 
@@ -52,6 +50,18 @@ def _numbered(name: str, plain: Mapping[int, str]) -> np.ndarray | None:
             f"The numbered columns of {name!r} skip or repeat a number. Choose with --columns."
         )
     return np.reshape(positions, list(map(len, axes)))
+
+
+def keys(headings: Sequence[str], names: Sequence[str]) -> list[int]:
+    """Where each key is."""
+    plain, found = list(map(_plain, headings)), []
+    for name in names:
+        if (position := _position(name, headings, plain)) is None:
+            raise InvalidArgumentError(
+                f"Found no column for the key {name!r} among {list(headings)!r:.300}."
+            )
+        found.append(position)
+    return found
 
 
 def match(headings: Sequence[str], ports: Ports, chosen: Mapping[str, Sequence[str]]) -> Layout:

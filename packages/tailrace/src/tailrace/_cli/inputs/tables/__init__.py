@@ -1,0 +1,1 @@
+"""A reader for each format of `--rows`, and what they share."""

@@ -1,0 +1,53 @@
+"""TFRecord files: each record is a `tf.Example`, whose features are its columns.
+
+A model that parses records itself gets them whole instead. The first record decides which, so that
+one which lacks a feature later on is an error.
+"""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterator
+from typing import IO, Any
+
+from tailrace._cli.inputs.examples import parse
+from tailrace._cli.inputs.tables import columns
+from tailrace._cli.inputs.tables.reader import Reader, Record, Size, gather
+from tailrace._cli.ports import located, resolve
+from tailrace_base.errors import OpError
+from tailrace_formats import read_records
+
+
+class RecordReader(Reader):
+    """A block is a list of numbered records."""
+
+    unit = "record"
+    _whole: str | None = None  # The input that takes whole records.
+
+    def _taker(self, record: bytes) -> str | None:
+        """The model's one input, if that takes strings and no feature is meant for it."""
+        ports, chosen = self.wanted.ports, self.wanted.chosen
+        names: list[str] = []
+        with contextlib.suppress(OpError):
+            names = list(parse(record))
+        with contextlib.suppress(OpError):
+            name = resolve(None, ports)
+            if ports[name].is_text and not (chosen or name in columns.match(names, ports, {})):
+                return name
+        return None
+
+    def blocks(self, file: IO[bytes], size: Size) -> Iterator[Any]:
+        records = enumerate(read_records(file, str(self.path)), 1)
+        for block in gather(((number, record, len(record)) for number, record in records), size):
+            if block[0][0] == 1:
+                self._whole = self._taker(block[0][1])
+            yield block
+
+    def records(self, block: Any) -> Iterator[Record]:
+        for number, record in block:
+            with located(self.place(number)):
+                row = parse(record) if self.wanted.keys or not self._whole else {}
+                if self._whole:
+                    row[self._whole] = record
+                found = self.find(tuple(row))
+            yield Record(number, list(row.values()), *found)

@@ -1,0 +1,1 @@
+"""`--ray`: the pieces of a data set, run by a pool of Ray Data's actors."""
