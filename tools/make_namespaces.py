@@ -28,6 +28,9 @@ SOURCES = {
     "data": ["tailrace_data"],
     "data.experimental": ["tailrace_data.experimental"],
     "distribute": ["tailrace_graphs.distribute"],
+    "distribute.cluster_resolver": ["tailrace_graphs.distribute.cluster_resolver"],
+    "distribute.experimental": ["tailrace_graphs.distribute.experimental"],
+    "distribute.experimental.partitioners": ["tailrace_graphs.distribute.partitioners"],
     "dtypes": ["tailrace_formats.dtypes"],
     "dtypes.experimental": ["tailrace_formats.dtypes"],
     "errors": ["tailrace_base.errors"],
@@ -35,9 +38,11 @@ SOURCES = {
     "experimental.dlpack": ["tailrace_dlpack"],
     "io.gfile": ["tailrace_filesystems.gfile"],
     "test": ["tailrace_gradients.test"],
+    "tpu.experimental": ["tailrace_graphs.distribute.experimental"],
     "train": ["tailrace_formats", "tailrace_formats.protos", "tailrace_graphs"],
     "train.experimental": ["tailrace_graphs"],
     "types.experimental": ["tailrace_graphs"],
+    "types.experimental.distributed": ["tailrace_graphs.distribute"],
 }
 # Single names from elsewhere, and those that TensorFlow does not have.
 OWN = {
@@ -46,6 +51,11 @@ OWN = {
     "OptionalSpec": ("tailrace_data", "OptionalSpec"),
     "io.TFRecordOptions": ("tailrace_data", "TFRecordOptions"),
     "io.TFRecordWriter": ("tailrace_data", "TFRecordWriter"),
+    "config.experimental_connect_to_cluster": (
+        "tailrace_graphs.distribute.experimental",
+        "experimental_connect_to_cluster",
+    ),
+    "train.ClusterSpec": ("tailrace_graphs.distribute", "ClusterSpec"),
     "make_ndarray": ("tailrace_formats", "make_ndarray"),
 }
 

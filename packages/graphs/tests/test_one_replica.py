@@ -30,11 +30,18 @@ def test_a_step_and_its_results():
     assert strategy.reduce(distribute.ReduceOp.MEAN, 2.5, axis=None) == 2.5
     with pytest.raises(ValueError, match="cannot share 5"):
         distribute.InputContext(num_replicas_in_sync=2).get_per_replica_batch_size(5)
-    with pytest.raises(tf.errors.UnimplementedError, match="one replica"):
-        distribute.MultiWorkerMirroredStrategy()
 
 
-def test_mirroring_needs_a_single_device():
-    assert distribute.MirroredStrategy(["/cpu:0"]).run(tf.square, (3,)) == 9
-    with pytest.raises(tf.errors.UnimplementedError, match="cannot mirror 2 devices"):
-        distribute.MirroredStrategy(["/gpu:0", "/gpu:1"])
+def test_one_device_keeps_values_plain():
+    strategy = distribute.MirroredStrategy(["/cpu:0"])
+    with strategy.scope():
+        assert type(tf.Variable(1)) is tf.Variable
+    assert strategy.run(tf.square, (3,)) == 9
+
+
+def test_a_step_is_converted_like_its_caller():
+    def step(x):
+        return x if x > 0 else -x
+
+    strategy = distribute.OneDeviceStrategy("/cpu:0")
+    assert tf.function(lambda x: strategy.run(fn=step, args=(x,)))(tf.constant(-2)) == 2

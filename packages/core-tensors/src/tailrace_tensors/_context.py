@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import contextlib
 import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Protocol
 
 from tailrace_formats import schemas
@@ -100,12 +100,35 @@ class GraphBuilder(Protocol):
         """A block whose nodes are thrown away."""
 
 
+class Distribution(Protocol):
+    """Where a thread stands within a strategy of `tf.distribute`."""
+
+    @property
+    def key(self) -> Hashable:
+        """What a `tf.function` has to be traced anew for, if anything."""
+
+    @property
+    def index(self) -> int | None:
+        """The local replica whose copies of variables are used, or None for all."""
+
+    @property
+    def replicas(self) -> int:
+        """How many there are, on all workers."""
+
+    def replica_id(self) -> Tensor | None:
+        """Within one of several replicas, its number."""
+
+    def adopt(self, variable: Variable) -> None:
+        """Give a new variable a copy for each replica."""
+
+
 class Context(threading.local):
     """`is_observed` is all that a plain eager op looks at."""
 
     graph: Any = None
     recorders: tuple[Recorder, ...] = ()
     is_observed = False
+    distribution: Distribution | None = None
     global_seed: int | None = None  # It is set on the class, for all threads.
 
     @property
@@ -134,6 +157,24 @@ class Context(threading.local):
             yield
         finally:
             self.set(*before)
+
+    @contextlib.contextmanager
+    def distributing(self, distribution: Distribution | None) -> Iterator[None]:
+        """A block that stands there, or within no strategy."""
+        before, self.distribution = self.distribution, distribution
+        try:
+            yield
+        finally:
+            self.distribution = before
+
+    @property
+    def replicas(self) -> int:
+        """How many the current strategy has."""
+        return self.distribution.replicas if self.distribution else 1
+
+    def replica_id(self) -> Tensor | None:
+        """Within one of several replicas, its number."""
+        return self.distribution.replica_id() if self.distribution else None
 
     def outside_functions(self) -> contextlib.AbstractContextManager[None]:
         """Send a block's ops where the outermost function that is being traced was called."""

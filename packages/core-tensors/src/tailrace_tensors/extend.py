@@ -29,6 +29,7 @@ from tailrace_tensors._runtime.backend import (
 from tailrace_tensors._runtime.background import compile_in_foreground, wait_for_compiler
 from tailrace_tensors._runtime.callbacks import Callback
 from tailrace_tensors._runtime.checks import NotCompilable, check, collecting_checks, require
+from tailrace_tensors._runtime.meshes import REPLICAS, Mesh, agreed, lowest
 from tailrace_tensors._runtime.native import (
     LEAST_LAYER_ON_NUMPY,
     cpu_kernels,
@@ -73,8 +74,11 @@ if TYPE_CHECKING:
     from tailrace_tensors._kernels.random.philox import blocks
     from tailrace_tensors._kernels.sparse.serializing import Boxed
     from tailrace_tensors._kernels.state.lists import Optional
+    from tailrace_tensors._runtime.spmd import Spmd
+    from tailrace_tensors._runtime.workers import Workers, join_workers
     from tailrace_tensors._shapes.inference import infer
     from tailrace_tensors._shapes.partial import Partial
+    from tailrace_tensors.config._devices import jax_device
     from tailrace_tensors.random._seeds import seed_attributes
 else:
     _ON_FIRST_USE = {
@@ -82,8 +86,12 @@ else:
         "Optional": "_kernels.state.lists",
         "Partial": "_shapes.inference",
         "Ragged": "_kernels.ragged.variants",
+        "Spmd": "_runtime.spmd",
+        "Workers": "_runtime.workers",
         "blocks": "_kernels.random.philox",
         "infer": "_shapes.inference",
+        "jax_device": "config._devices",
+        "join_workers": "_runtime.workers",
         "parse_numbers": "_kernels.parsing.numbers",
         "seed_attributes": "random._seeds",
     }
@@ -102,6 +110,7 @@ __all__ = [
     "HEADS",
     "LEAST_LAYER_ON_NUMPY",
     "REPEATABLE",
+    "REPLICAS",
     "Asset",
     "AutoTrackable",
     "Boxed",
@@ -114,6 +123,7 @@ __all__ = [
     "DictWrapper",
     "Effect",
     "ListWrapper",
+    "Mesh",
     "NoneTensorSpec",
     "NotCompilable",
     "Op",
@@ -127,6 +137,7 @@ __all__ = [
     "Records",
     "Resources",
     "ShapedSpec",
+    "Spmd",
     "Staged",
     "SymbolicValue",
     "TensorLike",
@@ -135,8 +146,10 @@ __all__ = [
     "TrackableResource",
     "TupleWrapper",
     "Weights",
+    "Workers",
     "accelerated",
     "add_node",
+    "agreed",
     "as_op_errors",
     "as_trackable",
     "blocks",
@@ -156,12 +169,15 @@ __all__ = [
     "is_traced",
     "is_wide_weight",
     "jax",
+    "jax_device",
     "jnp",
+    "join_workers",
     "kernels",
     "lax",
     "lay_out",
     "layout_shape",
     "locked",
+    "lowest",
     "no_automatic_dependency_tracking",
     "offer_layout",
     "offer_transpose",

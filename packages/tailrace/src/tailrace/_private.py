@@ -79,6 +79,7 @@ _CLASSES = [
     _Class("python.framework.sparse_tensor", "SparseTensor", "SparseTensor"),
     _Class("python.ops.ragged.ragged_tensor", "RaggedTensor", "RaggedTensor"),
     _Class("python.data.ops.dataset_ops", "DatasetV2", "data.Dataset"),
+    _Class("python.distribute.input_lib", "DistributedDataset", "distribute.DistributedDataset"),
 ]
 
 

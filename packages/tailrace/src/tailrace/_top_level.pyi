@@ -97,10 +97,10 @@ __all__ = [
     "stop_gradient", "strided_slice", "string", "strings", "subtract", "summary", "switch_case",
     "sysconfig", "tan", "tanh", "tensor_scatter_nd_add", "tensor_scatter_nd_max",
     "tensor_scatter_nd_min", "tensor_scatter_nd_sub", "tensor_scatter_nd_update", "tensordot",
-    "test", "tile", "timestamp", "train", "transpose", "truediv", "truncatediv", "truncatemod",
-    "tuple", "type_spec_from_value", "types", "uint16", "uint32", "uint64", "uint8", "unique",
-    "unique_with_counts", "unravel_index", "unstack", "variant", "vectorized_map", "version",
-    "where", "while_loop", "zeros", "zeros_initializer", "zeros_like",
+    "test", "tile", "timestamp", "tpu", "train", "transpose", "truediv", "truncatediv",
+    "truncatemod", "tuple", "type_spec_from_value", "types", "uint16", "uint32", "uint64", "uint8",
+    "unique", "unique_with_counts", "unravel_index", "unstack", "variant", "vectorized_map",
+    "version", "where", "while_loop", "zeros", "zeros_initializer", "zeros_like",
 ]
 
 if TYPE_CHECKING:
@@ -138,6 +138,7 @@ if TYPE_CHECKING:
     from tailrace import summary
     from tailrace import sysconfig
     from tailrace import test
+    from tailrace import tpu
     from tailrace import train
     from tailrace import types
     from tailrace import version

@@ -100,6 +100,7 @@ def compiled(lowered: Any, options: object) -> Any:
         machine = _machine()
     except OSError:  # With no /proc, there is no telling which processor this is.
         return lowered.compile()
+    machine += f" device {jax.local_devices()[0].id}"  # Code names it, and each worker has its own.
     key = f"{machine} {options} {lowered.in_tree} {lowered.out_tree} {lowered.as_text()}"
     path = folder / f"{hashlib.sha256(key.encode()).hexdigest()}{_SUFFIX}"
     failures = OSError, ValueError, pickle.PickleError, jax.errors.JaxRuntimeError

@@ -118,7 +118,36 @@ class Weights:
         )
 
 
-_NO_WEIGHTS = Weights()
+NO_WEIGHTS = Weights()
+
+
+def forms_of(
+    values: Sequence[Any], static: Collection[int], arrays: list[Array], cells: list[Cell]
+) -> tuple[Hashable, ...]:
+    """`flatten` for each argument. The form of one that is `static` holds its value."""
+    return tuple(
+        [
+            (_STATIC, value.shape, value.dtype, np.asarray(value).tobytes())
+            if index in static and value is not None
+            else flatten(value, arrays, cells)
+            for index, value in enumerate(values)
+        ]
+    )
+
+
+def array_form(shape: tuple[int, ...], dtype: Any) -> Hashable:
+    """What `flatten` gives for such an array."""
+    return _ARRAY, shape, dtype
+
+
+def may_lend(cell: Cell, value: Any) -> bool:
+    """Whether every write is sure to keep the value's form, so that it can be made in place."""
+    return _is_array(value) and value.shape == cell.shape
+
+
+def compiler_options() -> dict[str, Any]:
+    """What XLA is told for each program."""
+    return _OPTIONS_0_10 if is_jax_0_10() else _OPTIONS
 
 
 class Call:
@@ -135,25 +164,20 @@ class Call:
     ) -> None:
         arrays: list[Array] = []
         cells: list[Cell] = []
-        forms = [
-            (_STATIC, value.shape, value.dtype, np.asarray(value).tobytes())
-            if index in static and value is not None
-            else flatten(value, arrays, cells)
-            for index, value in enumerate(values)
-        ]
+        forms = forms_of(values, static, arrays, cells)
         targets, contents = {id(values[index]) for index in written}, []
         self.lenders: list[Cell] = []
         for cell in cells:
             value = cell.resident()
-            lends = id(cell) in targets and _is_array(value) and value.shape == cell.shape
+            lends = id(cell) in targets and may_lend(cell, value)
             self.lenders += [cell] * lends
             form = flatten(value, [] if lends else arrays, [])
             contents.append((cell.dtype.name, cell.shape, form, lends))
-        self.key = (tuple(forms), tuple(contents), weights.key, matmul_precision())
+        self.key = (forms, tuple(contents), weights.key, matmul_precision())
         self.arrays, self.cells, self.weights = arrays, cells, weights
 
 
-class _Program:
+class Program:
     """The function, compiled for one key."""
 
     def __init__(
@@ -191,7 +215,10 @@ class _Program:
             return outputs, kept, None if flag.ok is True else flag.ok
 
         traced.__name__, self._misses = name, 0.0
-        options = _OPTIONS_0_10 if is_jax_0_10() else _OPTIONS
+        self._compile(traced, call, lent)
+
+    def _compile(self, traced: Callable[..., Any], call: Any, lent: list[Array]) -> None:
+        options = compiler_options()
         jitted = jax.jit(traced, donate_argnums=1, compiler_options=options)
         lowered = jitted.lower(call.arrays, lent, call.weights.on_device)
         compiled = lowered.compile() if lent else code_cache.compiled(lowered, options)
@@ -258,6 +285,8 @@ class Staged:
     `written` are those of the variables to update in place. `report` hears how long compiling took.
     """
 
+    _new_program: Callable[..., Program] = Program
+
     def __init__(
         self,
         function: Callable[..., Sequence[Any]],
@@ -268,10 +297,10 @@ class Staged:
     ) -> None:
         self._written, self._report = written, report
         self._function, self._name, self._static = function, name, frozenset(static)
-        self._programs = collections.OrderedDict[Hashable, _Program | Exception]()
+        self._programs = collections.OrderedDict[Hashable, Program | Exception]()
         self._lock, self._compiling = threading.Lock(), threading.Lock()
 
-    def prepare(self, values: Sequence[Any], weights: Weights = _NO_WEIGHTS) -> Call:
+    def prepare(self, values: Sequence[Any], weights: Weights = NO_WEIGHTS) -> Call:
         """Take arguments apart. The function gets `values` followed by `weights`."""
         return Call(values, self._static, self._written, weights)
 
@@ -284,10 +313,10 @@ class Staged:
         with self._compiling, jax.enable_x64(True):
             if call.key in self._programs:
                 return
-            program: _Program | Exception
+            program: Program | Exception
             start = time.perf_counter()
             try:
-                program = _Program(self._function, self._name, call, lent)
+                program = self._new_program(self._function, self._name, call, lent)
                 self._report(time.perf_counter() - start)
             except Exception as error:
                 program = error
@@ -306,10 +335,10 @@ class Staged:
         job()
         return False
 
-    def _program(self, call: Call) -> _Program:
+    def _program(self, call: Call) -> Program:
         while True:
             with self._lock:
-                if isinstance(program := self._programs.get(call.key), _Program):
+                if isinstance(program := self._programs.get(call.key), Program):
                     self._programs.move_to_end(call.key)
                     return program
                 self._programs.pop(call.key, None)

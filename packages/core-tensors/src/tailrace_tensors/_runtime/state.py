@@ -26,17 +26,24 @@ class Cell:
     `version` counts the writes. Kernels that write run under `lock`. `shape` is the declared one.
     `serial` is higher in a cell that was made later. While code is traced, `edits` may list the
     calls of `write_rows` so far; it is None once anything else has been written.
+
+    The first cell of a distributed variable has the handles of the other replicas' in `copies`.
+    Between steps, the value lies `away` in a shard of a mesh's array, until it is read.
     """
 
     __slots__ = (
-        "_is_own", "_value", "dtype", "edits", "lock", "name", "serial", "shape", "version",
+        "_is_own", "_value", "away", "copies", "dtype", "edits", "lock", "name", "serial", "shape",
+        "version",
     )  # fmt: skip
     edits: list[tuple[Callable[[Array, Array], Array], Array]] | None
+    away: tuple[Array, int] | None
+    _value: Any
 
     def __init__(self, name: str, dtype: DType, shape: Shape = None, value: Array = None) -> None:
         self.name, self.dtype, self.shape, self.value = name, dtype, shape, value
         self.version, self.serial = 0, next(_SERIALS)
         self.lock = threading.RLock()
+        self.copies: Sequence[Any] = ()
 
     def __repr__(self) -> str:
         return f"<variable {self.name!r}>"
@@ -47,11 +54,27 @@ class Cell:
         if (value := self._value) is not _LENT:
             return value
         with self.lock:
+            if self._value is _LENT and self.away:
+                self._value = self._fetched(*self.away)
             return self._value
 
     @value.setter
     def value(self, value: Array) -> None:
-        self._value, self._is_own, self.edits = value, False, None
+        self._value, self._is_own, self.edits, self.away = value, False, None, None
+
+    def _fetched(self, array: Array, shard: int) -> Array:
+        """A copy, since the next step overwrites the shard."""
+        try:
+            return np.array(array.addressable_data(shard))[0, ...]
+        except (RuntimeError, ValueError) as error:
+            raise FailedPreconditionError(
+                f"The variable {self.name!r} was lost in a step that failed. Restore a checkpoint."
+            ) from error
+
+    def send_away(self, array: Array, shard: int) -> None:
+        """Have the value be one shard of an array. The caller holds the lock."""
+        self._value, self._is_own, self.away = _LENT, False, (array, shard)
+        self.version += 1
 
     def resident(self) -> Array:
         """The value. On an accelerator, an array moves there once and stays."""
@@ -74,7 +97,7 @@ class Cell:
 
     def take_back(self, value: Array, is_own: bool) -> None:
         """End a loan. An array `is_own` if XLA made it for this cell, and so for no other array."""
-        self._value, self._is_own = value, is_own
+        self._value, self._is_own, self.away = value, is_own, None
 
     def read(self, xp: Namespace) -> Array:
         """The current value, as an array of `xp`."""

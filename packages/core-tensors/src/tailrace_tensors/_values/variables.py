@@ -59,7 +59,7 @@ def _scatter(word: str, how: str) -> Callable[..., Any]:
             raise TypeError(f"sparse_delta must be IndexedSlices, but is {sparse_delta!r:.60}.")
         values = convert_to_tensor(sparse_delta.values, self.dtype)
         op = getattr(ops, f"ResourceScatter{word}")
-        return self._after(op(self.handle, sparse_delta.indices, values))
+        return self._after(self._write(op, sparse_delta.indices, values))
 
     scatter.__doc__ = f"{how} the rows that some `IndexedSlices` name."
     return scatter
@@ -68,7 +68,7 @@ def _scatter(word: str, how: str) -> Callable[..., Any]:
 def _scatter_nd(word: str, how: str) -> Callable[..., Any]:
     def scatter(self: _Variable, indices: Any, updates: Any, name: str | None = None) -> _Variable:
         values = convert_to_tensor(updates, self.dtype)
-        return self._after(getattr(ops, f"ResourceScatterNd{word}")(self.handle, indices, values))
+        return self._after(self._write(getattr(ops, f"ResourceScatterNd{word}"), indices, values))
 
     scatter.__doc__ = f"{how} the slices at the coordinates in `indices`."
     return scatter
@@ -84,6 +84,7 @@ class Variable(Operand, Trackable):
     _handle: Tensor
     _trainable: bool
     _nodes: Any = None
+    _distribute_strategy: Any = None  # Set if several replicas have a copy.
     constraint: Callable[[Any], Any] | None = None
     synchronization = VariableSynchronization.AUTO
     aggregation = VariableAggregation.NONE
@@ -126,6 +127,8 @@ class Variable(Operand, Trackable):
             self._cell.value = unwrap(value)
         else:
             context.graph.add_variable(self, value)
+        if context.distribution:
+            context.distribution.adopt(self)
 
     @property
     def name(self) -> str:
@@ -190,8 +193,12 @@ class Variable(Operand, Trackable):
         """The slices at the coordinates in `indices`."""
         return ops.ResourceGatherNd(self._handle_to_read(), indices, dtype=self.dtype)
 
+    def _write(self, op: Callable[..., Any], *operands: Any, **attrs: Any) -> Any:
+        """Every op that changes the variable passes here."""
+        return op(self._handle, *operands, **attrs)
+
     def _update(self, op: Callable[..., Any], value: Any, read_value: bool) -> Any:
-        node = op(self.handle, convert_to_tensor(value, self.dtype))
+        node = self._write(op, convert_to_tensor(value, self.dtype))
         return self._after(node) if read_value else node
 
     def _after(self, update: Any) -> Any:
@@ -267,7 +274,7 @@ class Variable(Operand, Trackable):
 
     def count_up_to(self, limit: int) -> Tensor:
         """Add one and return the value before, or raise OutOfRangeError at the limit."""
-        return ops.ResourceCountUpTo(self.handle, limit=limit, T=self.dtype)
+        return self._write(ops.ResourceCountUpTo, limit=limit, T=self.dtype)
 
     def _in_place(self, other: Any) -> NoReturn:
         raise RuntimeError(
@@ -320,7 +327,7 @@ class VariableSlice(Tensor):
         """Replace this part of the variable."""
         *bounds, masks = self._where()
         value = convert_to_tensor(val, self._dtype)
-        node = ops.ResourceStridedSliceAssign(self._variable.handle, *bounds, value, **masks)
+        node = self._variable._write(ops.ResourceStridedSliceAssign, *bounds, value, **masks)
         return self._variable._after(node)
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import functools
+import contextlib
 import os
 from typing import Any, NamedTuple
 
@@ -38,8 +38,8 @@ _PARTS: dict[PhysicalDevice, list[LogicalDeviceConfiguration]] = {}
 _LISTED: set[PhysicalDevice] = set()
 
 
-@functools.cache
 def _accelerators() -> dict[PhysicalDevice, Any]:
+    """They are not kept, since joining other workers starts JAX anew."""
     # JAX reads this as it starts, which is before `set_memory_growth` could be given a device.
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
     found = jax.local_devices() if accelerated() else []
@@ -88,13 +88,29 @@ def list_logical_devices(device_type: str | None = None) -> list[LogicalDevice]:
 
 
 def set_logical_device_configuration(device: Any, logical_devices: Any) -> None:
-    """Give a device several names. They share its memory, to which no limit is applied."""
+    """Give a device several names. They share its memory, to which no limit is applied.
+
+    Those of the CPU become devices of JAX, unless that has started.
+    """
     parts = list(logical_devices)
     if _known(device) == _CPU and any(part.memory_limit is not None for part in parts):
         raise ValueError("A memory_limit is a setting of accelerators, not of the CPU.")
     if device in _LISTED and _PARTS.get(device) != parts:
         raise RuntimeError("Logical devices cannot be changed once they have been listed.")
     _PARTS[device] = parts
+    if device == _CPU and len(parts) > 1:
+        with contextlib.suppress(RuntimeError):
+            jax.config.update("jax_num_cpu_devices", len(parts))
+
+
+def jax_device(kind: str, index: int) -> Any:
+    """The JAX device that a logical one stands for, or None. Several may stand for the same."""
+    if kind == "CPU":
+        found = jax.local_devices(backend="cpu")
+    else:
+        parts = (x for x in get_visible_devices(kind) for _ in _PARTS.get(x, [x]))
+        found = [_accelerators()[physical] for physical in parts]
+    return found[index] if index < len(found) else None
 
 
 def get_logical_device_configuration(device: Any) -> list[LogicalDeviceConfiguration] | None:

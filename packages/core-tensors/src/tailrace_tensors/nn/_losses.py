@@ -7,6 +7,7 @@ from typing import Any
 
 from tailrace_formats import dtypes
 from tailrace_tensors import _ops as ops
+from tailrace_tensors._context import context
 from tailrace_tensors._core.shapes import (
     axis_count,
     axis_of,
@@ -127,9 +128,11 @@ def _total(x: Any) -> Tensor:
 def compute_average_loss(
     per_example_loss: Any, sample_weight: Any = None, global_batch_size: Any = None
 ) -> Tensor:
-    """The sum of the weighted losses, divided by the batch size."""
+    """The sum of the weighted losses, divided by the batch size of all the replicas together."""
     loss = convert_to_tensor(per_example_loss)
-    size = convert_to_tensor(ops.Shape(loss)[0] if global_batch_size is None else global_batch_size)
+    if global_batch_size is None:
+        global_batch_size = ops.Shape(loss)[0] * context.replicas
+    size = convert_to_tensor(global_batch_size)
     if not size.dtype.is_integer:
         raise TypeError(f"global_batch_size must be an integer, but is {size.dtype.name}.")
     size.shape.assert_is_compatible_with([])
@@ -148,5 +151,6 @@ def compute_average_loss(
 
 
 def scale_regularization_loss(regularization_loss: Any) -> Tensor:
-    """The sum of the losses, as this replica's share of it. There is one replica."""
-    return _total(regularization_loss)
+    """The sum of the losses, as this replica's share of it."""
+    total = _total(regularization_loss)
+    return total if context.replicas == 1 else total / context.replicas

@@ -120,12 +120,16 @@ class Generator(AutoTrackable):
 
     def skip(self, delta: Any) -> Tensor:
         """Move on as if `delta` values were drawn, and return the state from before."""
-        return ops.RngReadAndSkip(self.state.handle, self._alg, as_type(delta, dtypes.uint64))
+        return self.state._write(ops.RngReadAndSkip, self._alg, as_type(delta, dtypes.uint64))
 
     def _reserve(self, shape: Any) -> tuple[Tensor, tuple[Tensor, Tensor, int]]:
         shape = integers(shape)
         state = ops.Bitcast(self.skip(ops.Prod(shape, 0)), type=dtypes.uint64)
-        return shape, (state[2:], state[:2], self._alg)
+        key = state[2:]
+        if self.state._distribute_strategy and (replica := context.replica_id()) is not None:
+            counter = ops.Cast(ops.Pack([replica, 0]), DstT=dtypes.uint64)  # A stream for each.
+            key = ops.StatelessRandomUniformFullIntV2([1], key, counter, self._alg, dtype=key.dtype)
+        return shape, (key, state[:2], self._alg)
 
     def uniform(
         self,

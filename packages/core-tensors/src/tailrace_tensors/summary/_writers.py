@@ -152,9 +152,11 @@ def record_if(condition: Any) -> contextlib.AbstractContextManager[None]:
 
 
 def should_record_summaries() -> Tensor:
-    """Whether a summary would be written now."""
+    """Whether a summary would be written now. Of several replicas, only the first writes."""
     condition = _STATE.writer is not None and _STATE.condition
-    return convert_to_tensor(condition() if callable(condition) else condition, dtypes.bool)
+    records = convert_to_tensor(condition() if callable(condition) else condition, dtypes.bool)
+    replica = None if condition is False else context.replica_id()
+    return records if replica is None else records & (replica == 0)
 
 
 @contextlib.contextmanager

@@ -12,8 +12,9 @@ import functools
 import inspect
 import sys
 import weakref
+from collections.abc import Callable
 from types import BuiltinFunctionType, CellType, CodeType, FunctionType, MethodType
-from typing import Any
+from typing import Any, TypeVar
 
 from tailrace_base import get_logger
 from tailrace_graphs._autograph import branches, builtins, loops, source, symbols
@@ -47,6 +48,7 @@ _OPERATORS = {
     **{name: getattr(module, name) for module in (branches, loops) for name in module.__all__},
 }
 _CODES: weakref.WeakKeyDictionary[CodeType, CodeType | None] = weakref.WeakKeyDictionary()
+_Method = TypeVar("_Method", bound=Callable[..., Any])
 _log = get_logger(__name__)
 verbosity = 0
 
@@ -128,7 +130,13 @@ class Runtime:
             return callee
         if callee is map_fn or callee is vectorized_map:
             return lambda fn, *args, **kwargs: callee(self.convert(fn), *args, **kwargs)
+        if type(callee) is MethodType and hasattr(callee, "_runs_argument"):
+            return functools.partial(self._with_converted, callee, *callee._runs_argument)
         return self.convert(callee)
+
+    def _with_converted(self, method: Any, at: int, name: str, /, *args: Any, **kwargs: Any) -> Any:
+        kwargs |= {name: self.convert(kwargs[name])} if name in kwargs else {}
+        return method(*(self.convert(x) if i == at else x for i, x in enumerate(args)), **kwargs)
 
     def convert(self, callee: Any, is_requested: bool = False) -> Any:
         """A converted function, method, partial or callable object, or else the same one."""
@@ -153,6 +161,16 @@ class Runtime:
         new = FunctionType(code, function.__globals__, None, function.__defaults__, closure)
         new.__kwdefaults__ = function.__kwdefaults__
         return new
+
+
+def runs_argument(position: int, name: str) -> Callable[[_Method], _Method]:
+    """Mark a method that calls one of its arguments, which is converted if its caller is."""
+
+    def mark(method: _Method) -> _Method:
+        vars(method)["_runs_argument"] = position, name
+        return method
+
+    return mark
 
 
 def convert(entity: Any, recursive: bool, features: Any) -> Any:

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import functools
 import itertools
+import operator
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
@@ -20,7 +21,7 @@ from tailrace_graphs._compiler.callees import Callee
 from tailrace_graphs._compiler.plan import Plan
 from tailrace_graphs._compiler.source import CONTROL, Library, parse_port
 from tailrace_tensors import Tensor, Variable, extend
-from tailrace_tensors.extend import Effect, Resources, kernels, unwrap
+from tailrace_tensors.extend import Cell, Effect, Resources, kernels, unwrap
 
 if TYPE_CHECKING:
     from tailrace_graphs._building.graph import Graph
@@ -79,6 +80,12 @@ def output_names(op: str, node: Any, library: Library) -> list[str]:
     ]
 
 
+def other_copies(handle: Tensor) -> Sequence[Tensor]:
+    """For a distributed variable's first handle, those of the other local replicas."""
+    is_eager = type(handle) is Tensor and handle._dtype is dtypes.resource
+    return cell.copies if is_eager and type(cell := unwrap(handle)) is Cell else ()
+
+
 def _describe(argument: Any, name: str, tensor: SymbolicTensor) -> None:
     argument.name, argument.type = name, tensor._dtype.as_datatype_enum
     for shape, dtype in tensor.known.held:
@@ -118,6 +125,14 @@ class Function:
         """Another view of the same graph, with some of the constructor's arguments replaced."""
         names = ("label", "graph", "inputs", "outputs", "effects", "captured", "variables")
         return Function(**{name: getattr(self, name) for name in names} | changes)
+
+    def on_replica(self, index: int) -> Function:
+        """The view that captures a local replica's copies of distributed variables."""
+        if (key := ("replica", index)) not in self.derived:
+            own = [copies[index - 1] if (copies := other_copies(x)) else x for x in self.captured]
+            is_same = not index or all(map(operator.is_, own, self.captured))
+            self.derived[key] = None if is_same else self.but(captured=own)
+        return self.derived[key] or self
 
     def operations(self) -> list[Operation]:
         """What a call runs."""

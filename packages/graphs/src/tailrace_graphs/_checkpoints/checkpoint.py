@@ -27,7 +27,7 @@ from tailrace_tensors import (
     is_tensor,
     name_scope,
 )
-from tailrace_tensors.extend import AutoTrackable, Trackable, as_trackable, ops
+from tailrace_tensors.extend import AutoTrackable, Trackable, as_trackable, context, ops
 
 
 class CheckpointOptions:
@@ -162,7 +162,7 @@ class Checkpoint(AutoTrackable):
     def save_counter(self) -> Variable:
         """How many times `save` has been called. It is saved and restored with the rest."""
         if self._save_counter is None:
-            with init_scope(), name_scope(""):
+            with init_scope(), name_scope(""), context.distributing(None):
                 counter = Variable(0, trainable=False, name="save_counter", dtype=dtypes.int64)
                 vars(self)["_save_counter"] = self._track_trackable(counter, "save_counter")
                 self._top._handle_deferred_dependencies("save_counter", counter)

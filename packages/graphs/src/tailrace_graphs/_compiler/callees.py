@@ -12,6 +12,7 @@ from tailrace_graphs._compiler.builder import Builder, Edge
 from tailrace_graphs._compiler.ir import Apply
 from tailrace_graphs._compiler.lowering import inline
 from tailrace_graphs._compiler.plan import Plan
+from tailrace_graphs._compiler.replicas import Replicas, ReplicatedPlan
 from tailrace_graphs._compiler.source import Library, callees
 from tailrace_tensors.extend import Callback, Effect, Op, Resources
 
@@ -44,6 +45,8 @@ class Listing(NamedTuple):
 class Callee:
     """What a kernel gets for an attribute that names a function."""
 
+    _replicated: ReplicatedPlan | None = None
+
     def __init__(self, name: str, library: Library, resources: Resources) -> None:
         self.name, self._library, self._resources = name, library, _OwnStates(resources)
 
@@ -57,6 +60,13 @@ class Callee:
         """Call this with a value for each input."""
         label, types = self.name, self.input_dtypes
         return Plan.of_function(label, self.name, self._library, self._resources, types, ())
+
+    def plan_on(self, replicas: Replicas) -> ReplicatedPlan:
+        """The plan in which all of these run it. A node has the same replicas at every call."""
+        if self._replicated is None:
+            parts = self.name, self._library, self._resources, self.input_dtypes
+            self._replicated = ReplicatedPlan(*parts, replicas)
+        return self._replicated
 
     @functools.cached_property
     def listing(self) -> Listing | None:

@@ -54,6 +54,8 @@ def _control_flow(node: Node, setting: Setting) -> Callable[[list[Any]], list[An
 class Program:
     """A block that the host runs: its host nodes and segments, in order."""
 
+    _pinned: set[Node] | None = None
+
     def __init__(self, block: Block, setting: Setting, is_outermost: bool = False) -> None:
         self._block, self._setting, self._is_outermost = block, setting, is_outermost
         self._results = [value.slot for value in block.results]
@@ -69,8 +71,8 @@ class Program:
 
     def _arrange(self, block: Block) -> list[Step]:
         if self._setting.mode == "never":
-            return host_steps(block.nodes, block.results, self._setting)
-        stages = partition(block, self._setting.concrete, self._is_outermost)
+            return self._on_host(block)
+        stages = partition(block, self._setting.concrete, self._is_outermost, self._pinned)
         if _log.is_on(1):
             host = collections.Counter(n.kind for s in stages if s.on_host for n in s.nodes)
             _log.vlog(
@@ -82,16 +84,18 @@ class Program:
                 ", ".join(f"{count} {kind}" for kind, count in host.most_common()) or "nothing",
             )
         needed, steps = set(block.results), collections.deque[Step]()
-        uncompiled = functools.partial(host_steps, setting=self._setting._replace(mode="never"))
         for nodes, on_host in reversed(stages):
-            kept = [value for node in nodes for value in node.outputs if value in needed]
-            if on_host:
-                steps.extendleft(reversed(host_steps(nodes, kept, self._setting)))
-            else:
-                segment = Segment(Block(nodes, kept), self._setting, uncompiled, self._move_to_host)
-                steps.appendleft(segment)
+            stage = Block(nodes, [y for node in nodes for y in node.outputs if y in needed])
+            steps.extendleft(reversed(self._on_host(stage) if on_host else [self._on_xla(stage)]))
             needed.update(value for node in nodes for value in node.uses())
         return list(steps)
+
+    def _on_host(self, stage: Block) -> list[Step]:
+        return host_steps(stage.nodes, stage.results, self._setting)
+
+    def _on_xla(self, stage: Block) -> Step:
+        uncompiled = functools.partial(host_steps, setting=self._setting._replace(mode="never"))
+        return Segment(stage, self._setting, uncompiled, self._move_to_host)
 
     def _move_to_host(self, culprit: Node, segment: Block, env: list[Any]) -> None:
         """Finish a segment that XLA refused without the node to blame, and cut the block anew."""

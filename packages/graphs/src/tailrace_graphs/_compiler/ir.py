@@ -13,6 +13,10 @@ from typing import Any
 from tailrace_formats import DType
 from tailrace_tensors.extend import Effect, Op
 
+OWN_OPS = "Tailrace"  # How the ops of `tf.distribute` begin, which no file can hold.
+# The ops at which replicas meet. The host runs them, unless all replicas are one program.
+SUM_OF_REPLICAS, JOIN_OF_REPLICAS = COLLECTIVES = "TailraceReplicaSum", "TailraceReplicaJoin"
+
 
 @dataclasses.dataclass(eq=False, slots=True)
 class Value:
@@ -88,6 +92,10 @@ class Node:
     def kind(self) -> str:
         """The op's name, for messages."""
         return type(self).__name__
+
+    def meets_replicas(self) -> bool:
+        """Whether it is a collective, or holds one."""
+        return any(node.kind in COLLECTIVES for node in Block([self]).walk())
 
 
 @dataclasses.dataclass(eq=False, slots=True, kw_only=True)

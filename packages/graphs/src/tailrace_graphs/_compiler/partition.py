@@ -72,18 +72,23 @@ def find_concrete(block: Block) -> set[Value]:
     return concrete
 
 
+def passes_host_values(node: Node) -> bool:
+    """Whether control flow takes or gives what XLA cannot."""
+    passed = node.outputs if isinstance(node, (Merge, Loop)) else node.outputs + node.inputs
+    return any(value.dtype in (dtypes.string, dtypes.resource) for value in passed)
+
+
 def mark_host_control_flow(block: Block) -> None:
     """Keep on the host the branches and loops that hold or pass on what XLA cannot."""
     for node in reversed(list(block.walk())):
         if not isinstance(node, Apply):
-            passed = node.outputs if isinstance(node, (Merge, Loop)) else node.outputs + node.inputs
-            node.on_host |= any(v.dtype in (dtypes.string, dtypes.resource) for v in passed)
+            node.on_host |= passes_host_values(node)
             node.on_host |= any(inner.on_host for b in node.blocks for inner in b.nodes)
 
 
-def _host_nodes(block: Block, is_outermost: bool) -> set[Node]:
+def _host_nodes(block: Block, is_outermost: bool, pinned: set[Node] | None) -> set[Node]:
     nodes = set(block.nodes)
-    host = {node for node in block.nodes if node.on_host}
+    host = {node for node in block.nodes if node.on_host} if pinned is None else nodes & pinned
     # A tensor list that the host ever sees stays there: it would be copied whole at each crossing.
     sharers: dict[Value, list[Node]] = collections.defaultdict(list)
     for node in block.nodes:
@@ -117,9 +122,14 @@ def _host_nodes(block: Block, is_outermost: bool) -> set[Node]:
     return host
 
 
-def partition(block: Block, concrete: set[Value], is_outermost: bool) -> list[Stage]:
-    """Put each node in the earliest stage that it can have. Even stages are the host's."""
-    host = _host_nodes(block, is_outermost)
+def partition(
+    block: Block, concrete: set[Value], is_outermost: bool, pinned: set[Node] | None = None
+) -> list[Stage]:
+    """Put each node in the earliest stage that it can have. Even stages are the host's.
+
+    `pinned` are the nodes that XLA cannot run, if not those that say so.
+    """
+    host = _host_nodes(block, is_outermost, pinned)
     stage_of: dict[Node | None, int] = {}
     stages: dict[int, list[Node]] = collections.defaultdict(list)
     latest = latest_write = 0

@@ -13,7 +13,7 @@ from tailrace_formats import DType, schemas
 from tailrace_graphs._compiler import passes, rewrites
 from tailrace_graphs._compiler.builder import Builder, Edge
 from tailrace_graphs._compiler.execution import Program, host_steps
-from tailrace_graphs._compiler.ir import Apply, Missing, Value
+from tailrace_graphs._compiler.ir import OWN_OPS, Apply, Block, Missing, Value
 from tailrace_graphs._compiler.lowering import STRUCTURAL_OPS, Scope, inline
 from tailrace_graphs._compiler.outline import Part, outline
 from tailrace_graphs._compiler.partition import find_concrete, mark_host_control_flow
@@ -28,7 +28,8 @@ _PATIENCE, _COST_OF_A_CHANGE = 32, 4
 
 def supported_ops() -> frozenset[str]:
     """The name of every op that tailrace can run from a file, which holds no Python functions."""
-    return STRUCTURAL_OPS.union(kernels()) - {"EagerPyFunc", "PyFunc", "PyFuncStateless"}
+    stored = (op for op in kernels() if not op.startswith(OWN_OPS))
+    return STRUCTURAL_OPS.union(stored) - {"EagerPyFunc", "PyFunc", "PyFuncStateless"}
 
 
 class MissingKernels(NotFoundError):
@@ -166,6 +167,15 @@ class Plan:
             return builder, parameters
 
         return cls(name, lower, once, hoists)
+
+    def parts(self) -> tuple[Block, Setting, list[int], list[Any]]:
+        """For another way to run a plan that hoists no variable: its block and its setting, the
+        slots of its parameters, and the environment in which a call starts.
+        """
+        start = self._constants.copy()
+        for step in self._prologue:
+            step(start)
+        return self._block, self._setting, self._parameters, start
 
     def outline(self) -> list[Part]:
         """What a call runs, in order, and where."""

@@ -62,17 +62,11 @@ def _kind(value: Any) -> Hashable:
     return value.shape if hasattr(value, "ndim") else flatten(value, [], [])
 
 
-class Segment:
-    """A step. `demote` finishes a call in which XLA has refused a node."""
+class Traceable:
+    """A block as a function for JAX, of the values in its `_slots` and then its `_weights`."""
 
-    def __init__(
-        self,
-        block: Block,
-        setting: Setting,
-        steps_of: Callable[[Sequence[Node], Sequence[Value]], list[Step]],
-        demote: Callable[[Node, Block, list[Any]], None],
-    ) -> None:
-        self._block, self._setting, self._demote = block, setting, demote
+    def __init__(self, block: Block, setting: Setting) -> None:
+        self._block, self._setting = block, setting
         made = {value for node in block.nodes for value in node.outputs}
         self._used = {v: None for node in block.nodes for v in node.uses() if v not in made}
         self._embedded, self._arguments, self._weights = [], [], []
@@ -88,23 +82,8 @@ class Segment:
                 self._weights.append(value.slot)
             else:
                 self._arguments.append(value)
-        self._right_factors = _right_factors(block).intersection(self._weights)
         self._slots = [value.slot for value in self._arguments]
-        static = [i for i, value in enumerate(self._arguments) if value in setting.concrete]
-        self._static = [self._slots[index] for index in static]
-        writers = (n for n in block.walk() if isinstance(n, Apply) and n.effect is Effect.WRITES)
-        targets = {
-            value for node in writers for value in node.inputs if value.dtype is dtypes.resource
-        }
-        written = [i for i, value in enumerate(self._arguments) if value in targets]
-        message = "%s: compiled a segment of %d ops in %.2f s"
-        report = functools.partial(_log.vlog, 1, message, setting.name, len(block.nodes))
-        self._staged = Staged(self._trace, "segment", static, written, report)
-        self._run_compiled = setting.timed(self._staged.run, "xla", title_of(block))
-        self._handles = [v.slot for v in self._arguments if v.dtype is dtypes.resource]
-        self._steps = steps_of(block.nodes, block.results)
-        self._bound: tuple[object, Weights | None] = (None, None)
-        self._records = Records()
+        self._concrete = [i for i, value in enumerate(self._arguments) if value in setting.concrete]
 
     def _trace(self, values: Sequence[Any]) -> list[Any]:
         env: list[Any] = [None] * self._setting.slots
@@ -113,6 +92,35 @@ class Segment:
         for slot, item in zip(self._slots + self._weights, values):
             env[slot] = item
         return tracing.trace(self._block, env)
+
+
+class Segment(Traceable):
+    """A step. `demote` finishes a call in which XLA has refused a node."""
+
+    def __init__(
+        self,
+        block: Block,
+        setting: Setting,
+        steps_of: Callable[[Sequence[Node], Sequence[Value]], list[Step]],
+        demote: Callable[[Node, Block, list[Any]], None],
+    ) -> None:
+        super().__init__(block, setting)
+        self._demote = demote
+        self._right_factors = _right_factors(block).intersection(self._weights)
+        self._static = [self._slots[index] for index in self._concrete]
+        writers = (n for n in block.walk() if isinstance(n, Apply) and n.effect is Effect.WRITES)
+        targets = {
+            value for node in writers for value in node.inputs if value.dtype is dtypes.resource
+        }
+        written = [i for i, value in enumerate(self._arguments) if value in targets]
+        message = "%s: compiled a segment of %d ops in %.2f s"
+        report = functools.partial(_log.vlog, 1, message, setting.name, len(block.nodes))
+        self._staged = Staged(self._trace, "segment", self._concrete, written, report)
+        self._run_compiled = setting.timed(self._staged.run, "xla", title_of(block))
+        self._handles = [v.slot for v in self._arguments if v.dtype is dtypes.resource]
+        self._steps = steps_of(block.nodes, block.results)
+        self._bound: tuple[object, Weights | None] = (None, None)
+        self._records = Records()
 
     def __call__(self, env: list[Any]) -> None:
         if not self._handles:

@@ -1,7 +1,8 @@
 """Running nodes under JAX, where branches and loops become `lax.switch` and `lax.while_loop`.
 
 Besides its own values, a branch or a loop carries the contents of the cells that it uses, and the
-flag of its checks. A failed check ends a loop.
+flag of its checks. A failed check ends a loop. One that holds a collective goes the same way on
+every replica, with a check that each would have.
 """
 
 from __future__ import annotations
@@ -18,6 +19,7 @@ from tailrace_tensors.extend import (
     Cell,
     Composite,
     NotCompilable,
+    agreed,
     check,
     collecting_checks,
     flatten,
@@ -25,6 +27,7 @@ from tailrace_tensors.extend import (
     jax,
     jnp,
     lax,
+    lowest,
     unflatten,
 )
 
@@ -147,6 +150,7 @@ def _branch(node: Branch, selector: Any, env: list[Any], like: Any = None) -> li
         index = jnp.where(selector < 0, len(node.blocks), selector)
     else:
         index = truth(selector).astype(np.int32)
+    index = agreed(index) if node.meets_replicas() else index
     branches: list[Callable[[], Any]] = [functools.partial(run, block) for block in node.blocks]
     try:
         arrays, ok = lax.switch(index, branches)
@@ -168,7 +172,7 @@ def _hand_on(ok: Any, flags: Sequence[Any]) -> None:
 def _loop(node: Loop, initial: list[Any], env: list[Any], may_retry: bool = True) -> list[Any]:
     carrier = _Carrier(node, env)
     forms, arrays = carrier.pack(initial)
-    flags = []
+    flags, meets = [], node.meets_replicas()
 
     def enter(block: Block, arrays: list[Any]) -> list[Any]:
         for parameter, value in zip(node.parameters, carrier.unpack(forms, arrays)):
@@ -181,7 +185,7 @@ def _loop(node: Loop, initial: list[Any], env: list[Any], may_retry: bool = True
             [answer] = enter(node.blocks[0], carry[0])
         if flag.ok is not True or versions != [cell.version for cell in carrier.cells]:
             raise NotCompilable("its condition has effects")
-        return carry[1] & truth(answer)
+        return lowest(carry[1] & truth(answer)) if meets else carry[1] & truth(answer)
 
     def step(carry: tuple[list[Any], Any]) -> tuple[list[Any], Any]:
         with collecting_checks() as flag:
@@ -201,4 +205,6 @@ def _loop(node: Loop, initial: list[Any], env: list[Any], may_retry: bool = True
         carrier.unpack(forms, arrays)
         return _loop(node, list(map(_laid_out, initial, reshaped.args[0])), env, may_retry=False)
     _hand_on(ok, flags)
+    if meets:
+        check(~jnp.asarray(truth(*enter(node.blocks[0], final))), "")
     return carrier.unpack(forms, final)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import collections
+import contextlib
 import functools
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -31,7 +32,16 @@ from tailrace_graphs._loading.functions import RestoredFunction, python_signatur
 from tailrace_graphs._loading.state import SignatureMap, slot_hooks, value_hooks
 from tailrace_graphs._loading.structures import decode, expecting
 from tailrace_graphs._tracing.concrete import ConcreteFunction
-from tailrace_tensors import TensorShape, TensorSpec, Variable, convert_to_tensor, nest, zeros_like
+from tailrace_tensors import (
+    TensorShape,
+    TensorSpec,
+    Variable,
+    VariableAggregation,
+    VariableSynchronization,
+    convert_to_tensor,
+    nest,
+    zeros_like,
+)
 from tailrace_tensors.extend import (
     Asset,
     AutoTrackable,
@@ -44,6 +54,7 @@ from tailrace_tensors.extend import (
     Trackable,
     TrackableResource,
     cell_of,
+    context,
     unwrap,
     variable_of,
     wrap,
@@ -106,6 +117,12 @@ class ObjectLoader:
         for number in resources:
             self._set_up(number, "_initialize")
         self._is_loading = False
+        if place := context.distribution:
+            for item in self._objects:
+                if isinstance(item, Variable) and cell_of(item).value is not None:
+                    value = item.read_value()
+                    place.adopt(item)
+                    item.assign(value)  # The copies of one that is summed on reading share it.
         root = self._objects[self._valid(0)]
         signatures = getattr(root, "signatures", None)
         for key, function in signatures.items() if isinstance(signatures, Mapping) else ():
@@ -150,7 +167,11 @@ class ObjectLoader:
             cell = Cell(
                 saved.name or name, dtypes.from_enum(saved.dtype), shape_from_proto(saved.shape)
             )
-            return variable_of(cell, saved.trainable)
+            variable = variable_of(cell, saved.trainable)
+            with contextlib.suppress(ValueError):  # A later TensorFlow may have more of them.
+                variable.synchronization = VariableSynchronization(saved.synchronization)
+                variable.aggregation = VariableAggregation(saved.aggregation)
+            return variable
         if kind == "function":
             signature = functools.cache(functools.partial(python_signature, saved.function_spec))
             traces = saved.concrete_functions

@@ -11,6 +11,7 @@ from tailrace_base.errors import NotFoundError
 from tailrace_filesystems import Path, durable, gfile, replacing_files
 from tailrace_formats import protos, schemas, strip_debug_ops
 from tailrace_graphs._building.graph import PRODUCER
+from tailrace_graphs._compiler.ir import OWN_OPS
 from tailrace_graphs._saving.library import FunctionLibrary
 from tailrace_graphs._saving.objects import SavedObjects
 from tailrace_graphs._saving.options import SaveOptions
@@ -41,7 +42,7 @@ def save(
             f"Only a trackable object, such as a tf.Module, can be saved, but got {obj!r:.80}."
         )
     folder, saved = os.fsdecode(export_dir), protos.SavedModel(saved_model_schema_version=1)
-    with context.using(None), name_scope(""):
+    with context.using(None), context.distributing(None), name_scope(""):
         objects = SavedObjects(obj, signatures)
         assets = _asset_files(objects.graph.nodes)
         _fill(saved.meta_graphs.add(), objects, assets, options or SaveOptions())
@@ -87,6 +88,8 @@ def _asset_files(nodes: Iterable[Any]) -> dict[int, tuple[str, str]]:
 def _fill(
     meta_graph: Any, objects: SavedObjects, assets: dict[int, tuple[str, str]], options: SaveOptions
 ) -> None:
+    from tailrace_graphs.distribute._saving import as_one_replica
+
     graph_def, info = meta_graph.graph_def, meta_graph.meta_info_def
     library = FunctionLibrary(graph_def.library, options.experimental_custom_gradients)
     for number, item in enumerate(objects.graph.nodes):
@@ -102,7 +105,8 @@ def _fill(
         serving.add_signature(key, signature)
     serving.add_init_op()
     if not options.experimental_skip_saver:
-        serving.add_saver()
+        with as_one_replica():
+            serving.add_saver()
     for alias, given in options.function_aliases.items():
         for trace in _aliased(alias, given):
             info.function_aliases[library.name(trace._function, is_own=True)] = alias
@@ -131,6 +135,11 @@ def _check_ops(graph_def: Any, namespaces: list[str] | None) -> None:
     functions = graph_def.library.function
     users = {node.op: f.signature.name for f in functions for node in f.node_def}
     foreign = users.keys() - {f.signature.name for f in functions} - set(schemas.op_names())
+    if own := sorted(op for op in foreign if op.startswith(OWN_OPS)):
+        raise ValueError(
+            f"{users[own[0]]} combines the replicas of a strategy, so it cannot be saved. Save the "
+            "function that one replica runs."
+        )
     spaced = {op: op.partition(">")[0] for op in sorted(foreign) if ">" in op}
     if namespaces is not None and (
         refused := [op for op in spaced if spaced[op] not in namespaces]

@@ -271,9 +271,12 @@ class ConcreteFunction(TrackableFunction):
     def _function(self) -> Function:
         """It as a graph, which only gradients, other graphs and saving need."""
         assert self._make_function is not None
-        return self._make_function()
+        with context.distributing(None):
+            return self._make_function()
 
     def _run(self, tensors: Sequence[Tensor]) -> list[Tensor]:
+        if (place := context.distribution) and place.index and self._make_function:
+            return call(self._function.on_replica(place.index), tensors)
         if context.is_observed and self._make_function:
             return call(self._function, tensors)
         values = (self._plan or plan_for(self))([unwrap(tensor) for tensor in tensors])

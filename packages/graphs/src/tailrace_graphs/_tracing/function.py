@@ -16,7 +16,7 @@ from tailrace_graphs._building.function_graphs import FunctionGraph
 from tailrace_graphs._building.operations import SymbolicTensor
 from tailrace_graphs._tracing.arguments import Call, bind, binder, fitted
 from tailrace_graphs._tracing.concrete import ConcreteFunction
-from tailrace_graphs._tracing.kinds import Kind, covers, is_dead, kind_of, widened
+from tailrace_graphs._tracing.kinds import Kind, covers, first_token, is_dead, kind_of, widened
 from tailrace_graphs._tracing.traces import structure_of, trace_call
 from tailrace_tensors import Tensor, TypeSpec, Variable, nest
 from tailrace_tensors.extend import TrackableFunction, context
@@ -196,9 +196,13 @@ class Function(PolymorphicFunction):
         except TypeError as error:
             raise TypeError(f"input_signature does not fit the parameters: {error}.") from None
 
-    @functools.cached_property
+    @property
     def _declared_kind(self) -> Kind:
-        return kind_of(*self._declared_call)[0]
+        return first_token(len(self._declared_call[0])), *self._declared_tokens
+
+    @functools.cached_property
+    def _declared_tokens(self) -> Kind:
+        return kind_of(*self._declared_call)[0][1:]
 
     @functools.cached_property
     def _declared_structure(self) -> Call:
@@ -225,9 +229,11 @@ class Function(PolymorphicFunction):
         return self._tracings
 
     def _list_all_concrete_functions(self) -> list[ConcreteFunction]:
+        from tailrace_graphs.distribute._saving import for_one_replica
+
         if self.input_signature is not None:
             self.get_concrete_function()
-        return list(self._traces.values())
+        return for_one_replica(self, self._traces)
 
     def _trace_for(self, call: Call, kind: Kind, tensors: Sequence[Any]) -> ConcreteFunction:
         """The narrowest trace that serves a call. One is made if there is none."""

@@ -156,6 +156,8 @@ def _read(x: Any, tokens: list[Any], tensors: list[Any], aliases: dict[int, int]
         tokens.append(_container(x, len(parts[0])))
         for child in parts[0]:
             _read(child, tokens, tensors, aliases)
+    elif isinstance(x, Variable) and x._distribute_strategy:  # One handle would not do for it.
+        tokens.append((_PLAIN, x.ref()))
     elif isinstance(x, Variable):
         is_new = id(x.handle) not in aliases
         alias = aliases.setdefault(id(x.handle), len(aliases))
@@ -176,9 +178,15 @@ def _read(x: Any, tokens: list[Any], tensors: list[Any], aliases: dict[int, int]
         tokens.append(UnknownArgument(x))
 
 
+def first_token(count: int) -> Any:
+    """The number of positional arguments, with the place among a strategy's replicas, if any."""
+    key = context.distribution and context.distribution.key
+    return count if key is None else (count, key)
+
+
 def kind_of(args: Sequence[Any], kwargs: Mapping[str, Any]) -> tuple[Kind, list[Any]]:
     """A call's kind and its flat tensors, among which are the specs that stand for any."""
-    tokens: list[Any] = [len(args)]
+    tokens: list[Any] = [first_token(len(args))]
     tensors: list[Any] = []
     aliases: dict[int, int] = {}
     for x in (*args, kwargs) if kwargs else args:

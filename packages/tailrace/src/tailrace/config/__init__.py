@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from tailrace._names import fallback
 from tailrace_graphs import functions_run_eagerly, run_functions_eagerly
+from tailrace_graphs.distribute.experimental import experimental_connect_to_cluster
 from tailrace_tensors.config import (
     LogicalDevice, LogicalDeviceConfiguration, PhysicalDevice, get_logical_device_configuration,
     get_soft_device_placement, get_visible_devices, list_logical_devices, list_physical_devices,
@@ -14,10 +15,11 @@ from tailrace_tensors.config import (
 
 __all__ = [
     "LogicalDevice", "LogicalDeviceConfiguration", "PhysicalDevice", "experimental",
-    "functions_run_eagerly", "get_logical_device_configuration", "get_soft_device_placement",
-    "get_visible_devices", "list_logical_devices", "list_physical_devices", "optimizer",
-    "run_functions_eagerly", "set_logical_device_configuration", "set_soft_device_placement",
-    "set_visible_devices", "threading",
+    "experimental_connect_to_cluster", "functions_run_eagerly", "get_logical_device_configuration",
+    "get_soft_device_placement", "get_visible_devices", "list_logical_devices",
+    "list_physical_devices", "optimizer", "run_functions_eagerly",
+    "set_logical_device_configuration", "set_soft_device_placement", "set_visible_devices",
+    "threading",
 ]
 
 if TYPE_CHECKING:

@@ -16,11 +16,12 @@ from tailrace_graphs import (
     Checkpoint, CheckpointManager, CheckpointOptions, CheckpointView, TrackableView,
     checkpoints_iterator,
 )
+from tailrace_graphs.distribute import ClusterSpec
 
 __all__ = [
     "BytesList", "Checkpoint", "CheckpointManager", "CheckpointOptions", "CheckpointView",
-    "ClusterDef", "Example", "Feature", "FeatureList", "FeatureLists", "Features", "FloatList",
-    "Int64List", "JobDef", "SequenceExample", "TrackableView", "checkpoints_iterator",
+    "ClusterDef", "ClusterSpec", "Example", "Feature", "FeatureList", "FeatureLists", "Features",
+    "FloatList", "Int64List", "JobDef", "SequenceExample", "TrackableView", "checkpoints_iterator",
     "experimental", "get_checkpoint_state", "latest_checkpoint", "list_variables",
     "load_checkpoint", "load_variable",
 ]

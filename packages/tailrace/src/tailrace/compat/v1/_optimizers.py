@@ -8,7 +8,7 @@ from typing import Any
 import tailrace as tf
 from tailrace.compat.v1._lookup import at
 from tailrace_graphs import gradients, trainable_variables
-from tailrace_tensors.extend import ops
+from tailrace_tensors.extend import context, ops
 
 
 def _like(variable: Any, *settings: Any) -> list[Any]:
@@ -83,6 +83,14 @@ class Optimizer:
         """Take a step, and count it. In a graph, this gives the operation that does so."""
         if not (pairs := [(grad, var) for grad, var in grads_and_vars if grad is not None]):
             raise ValueError("No variable has a gradient. Does the loss depend on them?")
+        if any(getattr(var, "_distribute_strategy", None) for _, var in pairs):
+            if context.replica_id() is None:
+                raise RuntimeError(
+                    "Gradients of distributed variables are applied in Strategy.run."
+                )
+            replica: Any = tf.distribute.get_replica_context()
+            totals = replica.all_reduce("SUM", [grad for grad, _ in pairs])
+            pairs = [(total, var) for total, (_, var) in zip(totals, pairs)]
         slices = tf.IndexedSlices
         # A TF1 graph keeps no order, and every gradient must be of the values before the step.
         with tf.control_dependencies([g.values if isinstance(g, slices) else g for g, _ in pairs]):

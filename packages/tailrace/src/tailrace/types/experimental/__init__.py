@@ -9,7 +9,9 @@ from tailrace_graphs import (
     ConcreteFunction, PolymorphicFunction as GenericFunction, PolymorphicFunction, TraceType,
 )
 
-__all__ = ["ConcreteFunction", "GenericFunction", "PolymorphicFunction", "TraceType"]
+__all__ = ["ConcreteFunction", "GenericFunction", "PolymorphicFunction", "TraceType", "distributed"]
 
-if not TYPE_CHECKING:
+if TYPE_CHECKING:
+    from tailrace.types.experimental import distributed
+else:
     __getattr__ = fallback(__name__)

@@ -1,0 +1,17 @@
+"""`tf.distribute.cluster_resolver`. Written by tools/make_namespaces.py."""
+
+# ruff: noqa: I001, RUF022, RUF100
+# fmt: off
+from typing import TYPE_CHECKING
+
+from tailrace._names import fallback
+from tailrace_graphs.distribute.cluster_resolver import (
+    ClusterResolver, SimpleClusterResolver, TFConfigClusterResolver, TPUClusterResolver,
+)
+
+__all__ = [
+    "ClusterResolver", "SimpleClusterResolver", "TFConfigClusterResolver", "TPUClusterResolver",
+]
+
+if not TYPE_CHECKING:
+    __getattr__ = fallback(__name__)

@@ -1,0 +1,13 @@
+"""`tf.tpu.experimental`. Written by tools/make_namespaces.py."""
+
+# ruff: noqa: I001, RUF022, RUF100
+# fmt: off
+from typing import TYPE_CHECKING
+
+from tailrace._names import fallback
+from tailrace_graphs.distribute.experimental import initialize_tpu_system
+
+__all__ = ["initialize_tpu_system"]
+
+if not TYPE_CHECKING:
+    __getattr__ = fallback(__name__)
