@@ -5,6 +5,7 @@ written. It runs on every version's files, so a kind never changes once it is ke
 """
 
 import contextlib
+import json
 import pickle
 import tempfile
 from collections.abc import Callable
@@ -309,6 +310,26 @@ def read_results(tf: Any, folder: Path) -> None:
             same(again["z"].ravel(), [-9, -16])
 
 
+def write_parts(tf: Any, folder: Path) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        write_graphs(tf, Path(scratch))
+        Path(scratch, "rows.csv").write_text("id,x0,x1\n007,4,5\n008,4,5\n009,4,5\n")
+        run = ["run", "graph.pb", "--fetch", "y", "--rows", "rows.csv"]
+        with contextlib.chdir(scratch):  # So that `_SUCCESS` has no path of this machine.
+            command(*run, "--key", "id", "--batch-size", 1, "--part-rows", 2, "--output", folder)
+
+
+def read_parts(tf: Any, folder: Path) -> None:
+    """A folder of results is taken whole as input."""
+    with tf.Graph().as_default() as graph:
+        tf.negative(tf.compat.v1.placeholder(tf.float32, [None], name="y"), name="z")
+    with tempfile.TemporaryDirectory() as scratch:
+        run = ["run", tf.io.write_graph(graph, scratch, "negate.pbtxt"), "--fetch", "z"]
+        command(*run, "--rows", folder, "--key", "id", "--output", f"{scratch}/z.jsonl")
+        found = map(json.loads, Path(scratch, "z.jsonl").read_text().splitlines())
+    assert list(found) == [{"id": key, "z": [-9, -16]} for key in ("007", "008", "009")]
+
+
 def rows(tf: Any) -> Any:
     ragged = tf.ragged.constant([[1], [], [2, 3]])
     return tf.data.Dataset.from_tensor_slices({"word": WORDS, "ragged": ragged})
@@ -382,4 +403,5 @@ KINDS = {
     "pickles": Kind("core-tensors", write_pickles, read_pickles),
     "stripped": Kind("tailrace", write_stripped, read_stripped),
     "results": Kind("tailrace", write_results, read_results),
+    "parts": Kind("tailrace", write_parts, read_parts),
 }

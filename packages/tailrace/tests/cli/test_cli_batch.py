@@ -139,6 +139,8 @@ def test_records_go_whole_to_a_model_that_parses_them(tailrace):
     save("a.tfrecord", [{"id": 2**62 + 1, "age": 1.5}])
     outcome = tailrace("run tf1 -s examples --rows a.tfrecord --key id")
     assert outcome.json() == {"id": 2**62 + 1, "age": 1.5, "city": "nowhere"}
+    assert outcome.err == ""
+    assert "'data' from the whole records" in tailrace("run tf2 -s echo --rows a.tfrecord").err
     Path("b.tfrecord").write_bytes(frame_record(b"\xff\xff"))
     assert tailrace("run tf2 -s echo --rows b.tfrecord").json() == {"data": {"b64": "//8="}}
     save("c.tfrecord", [{"data": "a"}, {"other": "b"}])

@@ -7,6 +7,7 @@ loopback is all the network there is, as under `nox -s ray`.
 import os
 import shlex
 import shutil
+import signal
 import socket
 import subprocess
 import sys
@@ -27,6 +28,7 @@ sys.stdin.read()
 def isolated(tmp_path_factory):
     if [name for _, name in socket.if_nameindex()] != ["lo"]:
         pytest.exit("These tests need a network with only loopback: run `nox -s ray`.", 1)
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job would ignore it.
     home = tmp_path_factory.mktemp("home")
     (home / "ray_bootstrap_config.yaml").write_text("{}")
     with pytest.MonkeyPatch.context() as patch:

@@ -25,13 +25,18 @@ def family(process):
     return found
 
 
-def writers(process):
-    """The actors that are part of the way through a file."""
-    for pid, title in family(process).items():
+def midway(process, title, name, offset):
+    """The processes with some title that have a file open, and are past an offset in it."""
+    for pid in (pid for pid, found in family(process).items() if found.startswith(title)):
         with contextlib.suppress(OSError):
-            files = map(os.readlink, glob.glob(f"/proc/{pid}/fd/*"))
-            if title.startswith("ray::MapWorker") and any("/part-" in file for file in files):
-                yield pid
+            for link in Path(f"/proc/{pid}/fd").iterdir():
+                if link.readlink().match(name):
+                    position = Path(f"/proc/{pid}/fdinfo/{link.name}").read_text().split()[1]
+                    yield from [pid] * (int(position) > offset)
+
+
+def writers(process):
+    return list(midway(process, "ray::MapWorker", "part-*", 0))
 
 
 def eventually(condition, seconds=120):
@@ -46,7 +51,7 @@ def test_a_million_rows_with_an_actor_killed_midway(start, run):
     save("a.csv", numbered(range(10**6)))
     process = start("tf2 --rows a.csv --key id -o out --ray --actors 2")
     eventually(lambda: len(glob.glob("out/part-*")) >= 50, 600)
-    victim, _ = eventually(lambda: len(busy := list(writers(process))) == 2 and busy)
+    victim, _ = eventually(lambda: len(busy := writers(process)) == 2 and busy)
     os.kill(victim, signal.SIGKILL)
     assert not os.path.exists("out/_SUCCESS")
     errors = process.communicate(timeout=600)[1]
@@ -59,9 +64,8 @@ def test_a_million_rows_with_an_actor_killed_midway(start, run):
 
 def test_a_killed_reader_loses_and_repeats_no_row(start):
     save("a.csv", numbered(range(100_000)))
-    process = start("tf2 --rows a.csv --key id -o out --ray --part-rows 256")
-    eventually(lambda: glob.glob("out/part-*"))
-    (reader,) = (pid for pid, title in family(process).items() if "FlatMap" in title)
+    process = start("tf2 --rows a.csv --key id -o out --ray --part-rows 512")
+    (reader,) = eventually(lambda: list(midway(process, "ray::FlatMap", "a.csv", 500_000)))
     os.kill(reader, signal.SIGKILL)
     errors = process.communicate(timeout=600)[1]
     assert process.returncode == 0, errors

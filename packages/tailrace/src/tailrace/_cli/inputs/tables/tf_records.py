@@ -7,15 +7,19 @@ one which lacks a feature later on is an error.
 from __future__ import annotations
 
 import contextlib
+import re
 from collections.abc import Iterator
 from typing import IO, Any
 
 from tailrace._cli.inputs.examples import parse
 from tailrace._cli.inputs.tables import columns
 from tailrace._cli.inputs.tables.reader import Reader, Record, Size, gather
+from tailrace._cli.outputs import terminal
 from tailrace._cli.ports import located, resolve
 from tailrace_base.errors import OpError
 from tailrace_formats import read_records
+
+_USUAL_NAME = re.compile("example|serial|record|^inputs$", re.IGNORECASE)  # These need no note.
 
 
 class RecordReader(Reader):
@@ -33,6 +37,8 @@ class RecordReader(Reader):
         with contextlib.suppress(OpError):
             name = resolve(None, ports)
             if ports[name].is_text and not (chosen or name in columns.match(names, ports, {})):
+                if names and not _USUAL_NAME.search(name):
+                    terminal.note(f"Reading {name!r} from the whole records of {self.path}.")
                 return name
         return None
 
@@ -49,5 +55,6 @@ class RecordReader(Reader):
                 row = parse(record) if self.wanted.keys or not self._whole else {}
                 if self._whole:
                     row[self._whole] = record
-                found = self.find(tuple(row))
-            yield Record(number, list(row.values()), *found)
+                layout, keys = self.find(tuple(row))
+            layout = {self._whole: layout[self._whole]} if self._whole else layout
+            yield Record(number, list(row.values()), layout, keys)
