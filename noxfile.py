@@ -184,6 +184,7 @@ def bench(session: nox.Session) -> None:
             command("python", "tools/benchmarks/files.py", peer),
             command("python", "tools/benchmarks/sandbox.py", resnet),
             command("python", "tools/benchmarks/serving.py", LARGE_MODELS / "mlp/model", peer),
+            offline("python", "tools/benchmarks/replicas.py", peer),
             offline("python", "tools/benchmarks/ray_overhead.py"),
             command("python", "tools/benchmarks/load_time.py"),
             command(peer, "tools/benchmarks/load_time.py", "--module", "tensorflow"),

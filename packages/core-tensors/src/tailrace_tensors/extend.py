@@ -29,7 +29,7 @@ from tailrace_tensors._runtime.backend import (
 from tailrace_tensors._runtime.background import compile_in_foreground, wait_for_compiler
 from tailrace_tensors._runtime.callbacks import Callback
 from tailrace_tensors._runtime.checks import NotCompilable, check, collecting_checks, require
-from tailrace_tensors._runtime.meshes import REPLICAS, Mesh, agreed, lowest
+from tailrace_tensors._runtime.meshes import REPLICAS, Mesh, agreed, lowest, sum_of_replicas
 from tailrace_tensors._runtime.native import (
     LEAST_LAYER_ON_NUMPY,
     cpu_kernels,
@@ -194,6 +194,7 @@ __all__ = [
     "sharing_checkpoints",
     "size_of",
     "static_value",
+    "sum_of_replicas",
     "to_host",
     "unflatten",
     "unwrap",

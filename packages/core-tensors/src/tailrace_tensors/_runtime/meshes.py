@@ -11,10 +11,26 @@ from typing import Any
 
 import numpy as np
 
-from tailrace_tensors._runtime.backend import Array, jax, lax
+from tailrace_tensors._runtime.backend import Array, accelerated, jax, jnp, lax
 from tailrace_tensors._runtime.checks import check
 
 REPLICAS = "replicas"  # The name of the axis, for JAX's collectives.
+_LEAST_ALONE = 2**16  # Numbers in an array, from which copying it takes longer than a meeting.
+
+
+def sum_of_replicas(arrays: Sequence[Array]) -> list[Array]:
+    """In a mesh's program, the sum of each array. XLA makes CPUs meet once for each that it is
+    given, so there the small ones of a dtype go as one.
+    """
+    packs: dict[Any, list[int]] = {}
+    for index, x in enumerate(arrays):
+        is_small = x.size < _LEAST_ALONE and not accelerated()
+        packs.setdefault(x.dtype.name if is_small else index, []).append(index)
+    packed = [jnp.concatenate([arrays[i].ravel() for i in pack]) for pack in packs.values()]
+    sums: dict[int, Array] = {}
+    for pack, total in zip(packs.values(), lax.psum(packed, REPLICAS)):
+        sums |= zip(pack, jnp.split(total, np.cumsum([arrays[i].size for i in pack[:-1]], 0, int)))
+    return [sums[index].reshape(x.shape) for index, x in enumerate(arrays)]
 
 
 def lowest(x: Array) -> Array:
@@ -35,16 +51,20 @@ class Mesh:
         self._mesh, self._spec = jax.sharding.Mesh(np.array(devices), [REPLICAS]), jax.P(REPLICAS)
         self.sharding = jax.NamedSharding(self._mesh, self._spec)
         self.size, self.local = len(devices), self._mesh.local_devices
+        self._rows = list(map(list(devices).index, self.local))
 
     def like(self, shape: Sequence[Any], dtype: Any) -> Any:
         """The type of the array in which each replica has this shape."""
         return jax.ShapeDtypeStruct((self.size, *shape), dtype, sharding=self.sharding)
 
     def spread(self, arrays: Sequence[Array]) -> Array:
-        """The mesh's array in which each local replica has a copy of one of these."""
-        shards = jax.device_put([np.asarray(x)[None] for x in arrays], self.local, may_alias=False)
-        shape = self.size, *arrays[0].shape
-        return jax.make_array_from_single_device_arrays(shape, self.sharding, shards)
+        """The mesh's array in which each local replica has one of these, perhaps not copied."""
+        rows = dict(zip(self._rows, arrays))
+
+        def shard(index: tuple[slice, ...]) -> np.ndarray:
+            return np.asarray(rows[index[0].start or 0])[None]
+
+        return jax.make_array_from_callback((self.size, *arrays[0].shape), self.sharding, shard)
 
     def parts(self, array: Array) -> list[np.ndarray]:
         """What each local replica has of an array, on the host."""

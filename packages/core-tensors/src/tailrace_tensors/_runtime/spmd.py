@@ -155,7 +155,7 @@ class Spmd(Staged):
             lent = [_on_mesh(copies, mesh) for copies in call.kept]
             for index, copies in enumerate(call.kept):
                 if lent[index] is None:
-                    lent[index] = mesh.spread([cell.value for cell in copies])
+                    lent[index] = mesh.spread([np.array(cell.value) for cell in copies])
             try:  # The result is stored before a KeyboardInterrupt can come, and lose variables.
                 done += map(program.run, [arrays], [lent], [[]])
             finally:

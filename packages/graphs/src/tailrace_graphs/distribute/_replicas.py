@@ -23,7 +23,7 @@ from tailrace_graphs.distribute._options import ReduceOp, is_mean
 from tailrace_graphs.distribute._turns import Turns
 from tailrace_graphs.distribute._values import regroup, select
 from tailrace_tensors import Tensor, math, nest
-from tailrace_tensors.extend import REPLICAS, context, lax, unwrap, wrap
+from tailrace_tensors.extend import REPLICAS, context, lax, sum_of_replicas, unwrap, wrap
 
 if TYPE_CHECKING:
     from tailrace_graphs.distribute._strategy import Strategy
@@ -41,7 +41,7 @@ def _on_host(op: str, inputs: list[Any], types: Sequence[Any], **attrs: Any) -> 
 
 @combining.collective(SUM_OF_REPLICAS)
 def _sum(xp: Any, inputs: list[Any], *, T: Any, op: str) -> Any:
-    return _on_host(op, inputs, T) if xp is np else lax.psum(inputs, REPLICAS)
+    return _on_host(op, inputs, T) if xp is np else sum_of_replicas(inputs)
 
 
 @combining.collective(JOIN_OF_REPLICAS, axis="int")
