@@ -45,7 +45,9 @@ def cluster(isolated):
     """The address of a running Ray, which has two CPUs."""
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with subprocess.Popen([sys.executable, "-c", CLUSTER], **pipes) as process:
-        yield process.stdout.readline().strip()
+        address = process.stdout.readline().strip()
+        assert address
+        yield address
 
 
 @pytest.fixture

@@ -64,6 +64,11 @@ def test_a_damaged_file(both):
     assert both(f"tf2 --rows a.tfrecord {SMALL}") == (1, [message])
 
 
+def test_no_rows(both):
+    Path("a.csv").touch()
+    assert both("tf2 --rows a.csv") == (1, ["InvalidArgumentError: a.csv has no rows of data."])
+
+
 def test_a_row_that_the_model_refuses(both):
     save("a.tfrecord", [{"age": 1.5}] * 70 + [{"city": "Oslo"}, {"age": 1.5}])
     code, (message,) = both("tf1 -s examples --rows a.tfrecord --part-rows 64")

@@ -82,10 +82,10 @@ def fill(folder: Folder, sources: Sequence[Source], work: Generator[Done, None, 
             for part, share in work:
                 parts.append(part)
                 update(share, count := count + part.rows)
+            if not parts:
+                raise _no_rows(sources)
             update(1, count)
     finally:
         folder.remove_drafts()
-    if not parts:
-        raise _no_rows(sources)
     folder.finish(parts)
     terminal.note(f"Wrote {count:,} rows to {folder.path}, whose {MARK} lists the parts.")

@@ -16,6 +16,7 @@ import os
 import pickle
 import sys
 import traceback
+import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -131,6 +132,7 @@ def _configure(context: Any) -> None:
     context.execution_no_progress_timeout_s = -1  # A piece may take any time.
     context.enable_progress_bars = context.print_on_execution_start = False
     logging.getLogger("ray.data").setLevel(logging.CRITICAL)
+    warnings.filterwarnings("ignore", category=UserWarning, module=r"ray\.data")  # Tips on tuning.
 
 
 def _outcomes(items: Iterable[Item]) -> Iterator[Done]:
