@@ -71,9 +71,7 @@ def main():
             medians = list(map(statistics.median, zip(*turns)))
             for label, median in zip(sides, medians):
                 print(f"{count:,} rows, {label}: {median:.1f} s, {median / medians[0]:.2f} times")
-        print(
-            f"Cutting the file: {cutting_seconds(table) / medians[0]:.0%} of one process's time"
-        )
+        print(f"Cutting the file: {cutting_seconds(table) / medians[0]:.0%} of one process's time")
 
 
 if __name__ == "__main__":
