@@ -156,6 +156,13 @@ def merges(tf, strategy):
     )
     yield tf.function(lambda: strategy.run(lambda n: tf.ones(n), (numbers,)))
 
+    def forward(x):
+        with tf.GradientTape() as tape:
+            tape.watch(x)
+            return tape, x * x, x
+
+    yield tf.function(lambda: strategy.run(tf.GradientTape.gradient, strategy.run(forward, (x,))))
+
 
 @scenario
 def mirrored_variables(tf, strategy):
@@ -273,6 +280,14 @@ def datasets(tf, strategy):
     for dataset in *plain, numbers(2).repeat().batch(2):
         divided = strategy.experimental_distribute_dataset(dataset)
         yield lambda: (divided.cardinality, str(divided.element_spec))
+    options = tf.data.Options()
+    options.experimental_distribute.auto_shard_policy = tf.data.experimental.AutoShardPolicy.OFF
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "lines").write_text("".join(f"{n}\n" for n in range(6)))
+        lines = tf.data.TextLineDataset(f"{folder}/lines").batch(4).prefetch(1)
+        for dataset in lines, *(x.with_options(options) for x in (plain[2], sparse)):
+            for divider in strategy, three:
+                yield lambda: list(divider.experimental_distribute_dataset(dataset))
     for drops in False, True:
 
         def make(context):

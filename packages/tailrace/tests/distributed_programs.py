@@ -186,10 +186,10 @@ def sharding(strategy):
         ]
 
     lines = tf.data.TextLineDataset(names)
-    by_file = [[0, 1], [2, 20], [21], [22]], [[10, 11], [12], [], []]
+    by_file = [[0, 1], [2, 20], [21, 22]], [[10, 11], [12], []]
     assert own(lines) == by_file[rank]
     assert own(lines, policies.DATA) == ([[0, 1], [11, 12], [22]], [[2, 10], [20, 21], []])[rank]
-    assert own(lines, policies.OFF) == [[0, 1], [2, 10], [11, 12], [20, 21], [22], []]
+    assert own(lines, policies.OFF) == [[0, 1], [2, 10], [11, 12], [20, 21], [22]]
     shuffled = tf.data.Dataset.list_files(f"{rank}-*.txt").interleave(tf.data.TextLineDataset)
     assert sorted(itertools.chain(*own(shuffled))) == list(itertools.chain(*by_file[rank]))
     assert own(tf.data.TextLineDataset(names[0])) == ([[0, 1]], [[2]])[rank]
@@ -199,6 +199,35 @@ def sharding(strategy):
         lambda context: tf.data.Dataset.range(5).shard(2, context.input_pipeline_id).batch(2)
     )
     assert [x.values[0].numpy().tolist() for x in made] == ([[0, 2], [4]], [[1, 3], []])[rank]
+
+
+def unlike_steps(strategy):
+    """Workers whose traces differ still get the sums."""
+    rank = strategy.cluster_resolver.task_id
+    with strategy.scope():
+        v = tf.Variable(0.0)
+
+    def adding(change):
+        def step(x):
+            v.assign_add(tf.distribute.get_replica_context().all_reduce("SUM", change(x)))
+
+        v.assign(0)
+        train = tf.function(lambda x: strategy.run(step, (x,)))
+        rows = tf.data.Dataset.from_tensor_slices(tf.range(11.0)).batch(6)  # Then 3 and 2.
+        list(map(train, strategy.experimental_distribute_dataset(rows)))
+        return v.numpy()
+
+    def prints(x):
+        if rank == 0:
+            tf.print(x)
+        return tf.reduce_sum(x)
+
+    if rank == 0:
+        assert strategy.run(tf.function(lambda: v + 1)) == 1
+    PROGRAMS_RUN.clear()
+    assert (adding(tf.reduce_sum), len(PROGRAMS_RUN)) == (55, 1)
+    assert adding(prints) == 55
+    assert adding(lambda x: tf.reduce_sum(x) * rank) == 3 + 4 + 5 + 9 + 10
 
 
 def resumed(strategy):

@@ -53,7 +53,7 @@ def test_two_devices_reach_what_one_does(words, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "words", ["workers loop fit sharding exchanges", "workers-of-two loop exchanges"]
+    "words", ["workers loop fit sharding unlike_steps exchanges", "workers-of-two loop exchanges"]
 )
 def test_two_processes_reach_what_one_does(words, tmp_path):
     with two_workers(*words.split(), folder=tmp_path) as workers:
@@ -74,6 +74,13 @@ def test_a_lost_worker_is_an_error_and_a_restart_goes_on(victim, fault, error, t
     if fault == "SIGKILL":
         with two_workers("workers", "resumed", FAULT="", **common) as workers:
             assert all("from step 3" in finish(worker) for worker in workers)
+
+
+def test_a_worker_that_never_starts_is_named(tmp_path):
+    config = {"cluster": {"worker": free_addresses()}, "task": {"type": "worker", "index": 0}}
+    settings = {"TF_CONFIG": json.dumps(config), "TAILRACE_WORKER_TIMEOUT": "0.05"}
+    with start("workers", folder=tmp_path, **settings) as chief:
+        assert re.search("UnavailableError: Worker 1 at .* has not started", finish(chief, 1))
 
 
 @pytest.mark.parametrize(

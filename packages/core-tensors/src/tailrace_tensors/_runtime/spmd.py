@@ -87,7 +87,8 @@ class _Program(Program):
 class Spmd(Staged):
     """A function from values to values that all replicas run at once, with JAX's collectives.
 
-    With `workers`, all have to make the same calls in one order. `title` tells functions apart.
+    With `workers`, all have to make the same calls in one order. Unless their functions have one
+    `recipe`, none runs: the collectives of different programs would wait for each other for ever.
     """
 
     _new_program = _Program
@@ -95,14 +96,14 @@ class Spmd(Staged):
     def __init__(
         self,
         function: Callable[..., Sequence[Any]],
-        title: str,
+        recipe: str,
         static: Collection[int],
         mesh: Mesh,
         workers: Workers | None,
         report: Callable[[float], object],
     ) -> None:
         super().__init__(functools.partial(_failing_together, function), "step", static, (), report)
-        self._title, self._mesh, self._workers = title, mesh, workers
+        self._recipe, self._mesh, self._workers = recipe, mesh, workers
         self._refused = collections.deque[Hashable](maxlen=MAX_PROGRAMS)
         self._spread: dict[int, tuple[Sequence[Array], Array]] = {}
 
@@ -116,7 +117,7 @@ class Spmd(Staged):
             call: Any = _Call(rows, self._static, self._mesh)
             is_alike = call.key is not None
             if self._workers:
-                is_alike &= self._workers.agree(self._title, repr(call.key and call.key[:2]))
+                is_alike &= self._workers.agree(repr((self._recipe, call.key and call.key[:2])))
             if not is_alike or (program := self._program_if_any(call)) is None:
                 return None
             job = functools.partial(self._execute, program, call)

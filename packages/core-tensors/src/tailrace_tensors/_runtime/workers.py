@@ -35,6 +35,7 @@ _Result = TypeVar("_Result")
 _CARRIED = 496  # Bytes that travel with the topic, and so need no second round.
 _HEADER = np.dtype([("topic", "V8"), ("size", "<i8"), ("carried", np.uint8, _CARRIED)])
 _SECONDS_BETWEEN_CALLS = 1.0
+_START_IN_SILENCES = 10  # How much longer a worker may take to start than to answer.
 
 
 def _silence_allowed() -> float:
@@ -66,10 +67,32 @@ def _listening(address: str) -> socket.socket:
         ) from None
 
 
-def _answer_calls(server: socket.socket) -> None:
-    while True:
-        with contextlib.suppress(OSError), server.accept()[0] as caller:
-            caller.send(b".")
+def _answer_calls(address: str) -> None:
+    def serve(server: socket.socket) -> None:
+        while True:
+            with contextlib.suppress(OSError), server.accept()[0] as caller:
+                caller.send(b".")
+
+    threading.Thread(None, serve, "tailrace-worker", [_listening(address)], daemon=True).start()
+
+
+def _wait_for_start(addresses: Sequence[str], index: int) -> None:
+    """JAX would abort for a worker that never comes. So the first waits for the others' ports
+    before it starts the coordinator, and they wait for the coordinator's.
+    """
+    deadline = time.monotonic() + (patience := _START_IN_SILENCES * _silence_allowed())
+    for peer in [0] if index else range(1, len(addresses)):
+        while True:
+            try:
+                socket.create_connection(_host_and_port(addresses[peer]), 5).close()
+                break
+            except OSError as error:
+                if time.monotonic() > deadline:
+                    raise errors.UnavailableError(
+                        f"Worker {peer} at {addresses[peer]} has not started in {patience:g} s"
+                        f"{', or is waiting for one that has not' * (peer == 0)}: {error}"
+                    ) from None
+                time.sleep(0.1)
 
 
 def _start_jax(addresses: Sequence[str], index: int) -> None:
@@ -93,6 +116,9 @@ def _start_jax(addresses: Sequence[str], index: int) -> None:
         backend.clear_backends()
     backend.register_backend_factory("cpu", cpu_client, fail_quietly=False)
     jax.config.update("jax_enable_preemption_service", False)  # It would swallow SIGTERM.
+    if index:
+        _answer_calls(addresses[index])
+    _wait_for_start(addresses, index)
     jax.distributed.initialize(
         addresses[0],
         len(addresses),
@@ -124,16 +150,16 @@ class Workers:
         self._jobs = queue.SimpleQueue[tuple[Callable[[], Any], concurrent.futures.Future[Any]]]()
         threading.Thread(target=self._work, name="tailrace-collectives", daemon=True).start()
 
-    def leave_coordinator(self, mesh: Mesh | None) -> None:
-        """On CPUs, connect the mesh's devices while the service is there, then do without it."""
+    def leave_coordinator(self, meshes: Sequence[Mesh]) -> None:
+        """On CPUs, connect the meshes' devices while the service is there, then do without it."""
         if accelerated() or self._answer or not self.addresses:
             return
-        if mesh:
-            zeros = mesh.spread([np.zeros((), np.int32)] * len(mesh.local))
-            self.guarded(lambda: mesh.parts(mesh.jit(_sum)(zeros)))
+        for mesh in meshes:
+            self.guarded(functools.partial(_connect, mesh))
         jax.distributed.shutdown()
-        server, self._answer = _listening(self.addresses[self.index]), True
-        threading.Thread(None, _answer_calls, "tailrace-worker", [server], daemon=True).start()
+        if not self.index:  # Until now the coordinator had this port.
+            _answer_calls(self.addresses[0])
+        self._answer = True
 
     def _work(self) -> None:
         while True:
@@ -218,9 +244,9 @@ class Workers:
         parts = [own if i == self.index else np.zeros(n, np.uint8) for i, n in enumerate(sizes)]
         return [part.tobytes() for part in self._total_of_joined(parts)]
 
-    def agree(self, topic: str, opinion: str) -> bool:
-        """Whether all workers have this one."""
-        return len(set(self.exchange(topic, _digest(opinion)))) == 1
+    def agree(self, program: str) -> bool:
+        """Whether all workers are about to run what this describes."""
+        return len(set(self.exchange("a compiled step", _digest(program)))) == 1
 
     def add(self, arrays: Sequence[np.ndarray]) -> list[np.ndarray]:
         """The sum of each array over the workers."""
@@ -243,6 +269,10 @@ class Workers:
 
 def _sum(x: Any) -> Any:
     return lax.psum(x, REPLICAS)
+
+
+def _connect(mesh: Mesh) -> None:
+    mesh.parts(mesh.jit(_sum)(mesh.spread([np.zeros((), np.int32)] * len(mesh.local))))
 
 
 _JOINED: list[Workers] = []

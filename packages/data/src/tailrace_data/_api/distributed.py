@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, NoReturn, Self
 
 import numpy as np
 
@@ -40,6 +40,7 @@ class _Layout(NamedTuple):
         cuts: an element is a global batch, and not one replica's.
         pads: a replica may get an empty batch. Otherwise the first that lacks one is the end.
         steps: how many there are, or INFINITE or UNKNOWN.
+        batch_size: if set, a short batch is cut where a whole one of this size is.
     """
 
     strategy: distribute.Strategy
@@ -47,6 +48,7 @@ class _Layout(NamedTuple):
     cuts: bool
     pads: bool
     steps: int
+    batch_size: int | None = None
 
     @property
     def workers(self) -> int:
@@ -98,7 +100,7 @@ class _Wrapper(CompositeTensor):
     @functools.cached_property
     def element_spec(self) -> Any:
         """The type of a step's input, with a spec for a `PerReplica` in place of each tensor."""
-        strategy, ids, cuts, pads, _ = self._layout
+        strategy, ids, cuts, pads, *_ = self._layout
         part = elements.covering([x.element_spec for x in self._inner], "The replicas' datasets")
         part = shares.of_any_length(part) if pads else part
         part = shares.divided_spec(part, strategy.num_replicas_in_sync) if cuts else part
@@ -133,7 +135,7 @@ class DistributedIterator(_Wrapper, distribute.DistributedIterator, Trackable):
         if layout.cuts:  # Keras's `predict` undoes this order, which is TensorFlow's.
             count = layout.strategy.num_replicas_in_sync
             numbers = range(layout.worker, count, layout.workers)
-            parts = [shares.share(parts[0], number, count) for number in numbers]
+            parts = [shares.share(parts[0], number, count, layout.batch_size) for number in numbers]
         return _together(distribute.PerReplica, parts)
 
     def _step(self) -> tuple[Any, Callable[[], Any]]:
@@ -222,6 +224,12 @@ class DistributedDataset(_Wrapper, distribute.DistributedDataset):
         """The number of steps, or INFINITE_CARDINALITY or UNKNOWN_CARDINALITY."""
         return np.int64(self._layout.steps)
 
+    def enumerate(self, start: Any = 0) -> NoReturn:
+        """What AutoGraph calls for `enumerate`."""
+        raise NotImplementedError(
+            "A graph cannot enumerate a distributed dataset. Count the steps."
+        )
+
     def reduce(self, initial_state: Any, reduce_func: Callable[[Any, Any], Any]) -> Any:
         """The state after `reduce_func(state, element)` has taken every element."""
         iterator = iter(self)
@@ -242,16 +250,14 @@ def _count(dataset: Dataset) -> int:
 def _own_input(dataset: Dataset, workers: int, index: int) -> Dataset | None:
     """The batches that are this worker's alone, or None if each worker takes a part of all."""
     policy = dataset.options().experimental_distribute.auto_shard_policy
-    if workers == 1 or policy is AutoShardPolicy.DATA:
-        return None
-    if policy is AutoShardPolicy.OFF:
-        return dataset
+    if policy in (AutoShardPolicy.DATA, AutoShardPolicy.OFF):
+        return dataset if policy is AutoShardPolicy.OFF else None
     if policy is AutoShardPolicy.HINT:
         raise ValueError("For a shard of your own, use distribute_datasets_from_function.")
     try:
         return sharding.by_file(dataset, workers, index)
     except sharding.NotByFile as cause:
-        if policy is AutoShardPolicy.FILE:
+        if policy is AutoShardPolicy.FILE and workers > 1:
             message = f"The dataset cannot be sharded by file, since {cause}."
             raise InvalidArgumentError(message) from None
         _log.vlog(1, "Each worker reads the whole dataset for its part, since %s.", cause)
@@ -263,17 +269,22 @@ def divided(dataset: Dataset, strategy: distribute.Strategy, ids: range) -> Dist
     require_datasets([dataset], "experimental_distribute_dataset")
     spec, count = dataset.element_spec, strategy.num_replicas_in_sync
     part, layout = shares.divided_spec(spec, count), _Layout(strategy, ids, True, False, UNKNOWN)
-    if (own := _own_input(dataset, layout.workers, layout.worker)) is None:
+    own = _own_input(dataset, layout.workers, layout.worker)
+    size = None if own is None else sharding.batch_size(dataset)
+    if own is None or layout.workers == 1:
         pads = (steps := _count(dataset)) == UNKNOWN and layout.workers > 1
-        return DistributedDataset([dataset], layout._replace(pads=pads, steps=steps))
+        return DistributedDataset([dataset], _Layout(strategy, ids, True, pads, steps, size))
 
     def of_batch(*leaves: Any) -> Dataset:
         batch = nest.pack_sequence_as(spec, nest.flatten(leaves))
         return Dataset.range(count).map(lambda number: shares.share(batch, number, count))
 
-    # An op that changes nothing declares the sizes, which the slices' shapes do not tell.
-    parts, steps = make("TakeDataset", part, own.flat_map(of_batch), -1), _count(own)
-    steps = INFINITE if steps == INFINITE else UNKNOWN
+    if size is None:
+        parts = own.flat_map(of_batch)
+    else:  # Each worker starts elsewhere in the cycle, so that every step has a whole batch.
+        parts = own.rebatch(np.roll(shares.sizes_of_shares(size, count), -ids[0]))
+    parts = make("TakeDataset", part, parts, -1)  # It changes nothing, but declares the sizes.
+    steps = INFINITE if _count(own) == INFINITE else UNKNOWN
     return DistributedDataset([parts], _Layout(strategy, ids, False, steps == UNKNOWN, steps))
 
 

@@ -10,10 +10,13 @@ import tailrace_tensors as tf
 from tailrace_data._api.dataset import Dataset
 from tailrace_data._api.making import make
 from tailrace_data._api.tracing import Traced
+from tailrace_tensors import nest
 
 _READERS = "TFRecordDataset", "TextLineDataset", "FixedLengthRecordDataset", "CSVDataset"
 # A shard may go before these. It has to go before a shuffle, which differs from worker to worker.
 _ORDERING = "Shuffle", "Repeat", "Prefetch", "Options", "Map", "ParallelMap"
+_KEEPING_ROWS = *_ORDERING, "Take", "Skip", "Cache", "Filter", "Shard", "AssertCardinality"
+_BATCHING = "Batch", "ParallelBatch", "PaddedBatch"
 
 
 class NotByFile(ValueError):
@@ -53,6 +56,21 @@ def _opens_files(value: Any) -> bool:
 def _require_files(found: Any, workers: int) -> None:
     if (count := tf.get_static_value(found)) is not None and 0 <= count < workers:
         raise NotByFile(f"it has {count} file(s) for {workers} workers")
+
+
+def batch_size(dataset: Dataset) -> int | None:
+    """The rows of a whole batch, going by the elements' shapes or the op that made them."""
+    shapes = (getattr(leaf, "shape", None) for leaf in nest.flatten(dataset.element_spec))
+    if len(rows := {shape[0] for shape in shapes if shape}) == 1 and None not in rows:
+        return rows.pop()
+    while isinstance(dataset._recipe, functools.partial):
+        op, (dataset, *operands) = dataset._recipe.args[0], dataset._recipe.args[1:]
+        if op.startswith(_BATCHING):
+            size = tf.get_static_value(operands[0])
+            return None if size is None else int(size)
+        if not op.startswith(_KEEPING_ROWS):
+            break
+    return None
 
 
 def by_file(dataset: Dataset, workers: int, index: int) -> Dataset:

@@ -12,6 +12,8 @@ from tailrace_formats import dtypes
 from tailrace_tensors import TensorSpec, nest, sparse
 from tailrace_tensors.extend import NoneTensorSpec
 
+_NO_END = 2**31 - 1
+
 
 def _leaves(spec: Any) -> list[Any]:
     return [leaf for leaf in nest.flatten(spec) if type(leaf) is not NoneTensorSpec]
@@ -45,24 +47,35 @@ def divided_spec(spec: Any, replicas: int) -> Any:
     return _with_rows(spec, lambda rows: rows // replicas if is_even else None)
 
 
-def share(batch: Any, number: Any, replicas: int) -> Any:
-    """A replica's rows. All get as many, rounded up, until there are none left."""
+def sizes_of_shares(batch_size: int, replicas: int) -> list[int]:
+    """Sizes that differ by one at most, the larger first."""
+    size, rest = divmod(batch_size, replicas)
+    return [size + (number < rest) for number in range(replicas)]
+
+
+def share(batch: Any, number: Any, replicas: int, batch_size: int | None = None) -> Any:
+    """A replica's rows: as many as it has of a whole batch of that size, or else as many of this
+    batch as every other, rounded up, until there are none left.
+    """
+
+    def bounds(x: Any) -> tuple[Any, Any]:
+        if batch_size is not None:
+            start = sum((sizes := sizes_of_shares(batch_size, replicas))[:number])
+            return start, (start + sizes[number] if number + 1 < replicas else _NO_END)
+        if (rows := x.shape[0] if x.shape.rank else None) is None:
+            is_ragged = isinstance(x, tf.RaggedTensor)
+            rows = x.nrows(dtypes.int64) if is_ragged else tf.shape(x, dtypes.int64)[0]
+        size = (rows + replicas - 1) // replicas
+        return size * number, size * (number + 1)
 
     def of_leaf(x: Any) -> Any:
         if x is None:
             return None
+        start, end = bounds(x)
         if not isinstance(x, tf.SparseTensor):
-            rows = x.shape[0] if x.shape.rank else None
-            if rows is None:
-                rows = (
-                    tf.shape(x, dtypes.int64)[0] if isinstance(x, tf.Tensor) else x.nrows("int64")
-                )
-            size = (rows + replicas - 1) // replicas
-            return x[size * number : size * (number + 1)]
-        size = (x.dense_shape[0] + replicas - 1) // replicas
-        is_first = tf.range(tf.size(x.dense_shape)) == 0
-        start = tf.where(is_first, size * number, 0)
-        return sparse.slice(x, start, tf.where(is_first, size, x.dense_shape))
+            return x[start:end]
+        first = tf.one_hot(0, tf.size(x.dense_shape), dtype=dtypes.int64)
+        return sparse.slice(x, first * start, tf.where(first > 0, end - start, x.dense_shape))
 
     return nest.map_structure(of_leaf, batch)
 

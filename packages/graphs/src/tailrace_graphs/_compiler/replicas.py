@@ -3,23 +3,25 @@
 A segment is one SPMD program on the replicas' mesh, with its collectives within. Host nodes run
 for one replica after another. So does a segment in which their shapes differ, as in a short last
 batch, or a check failed: it is then cut at its collectives, at which the replicas meet on the host.
+Workers whose steps differ, as when only the chief prints, run them that way too.
 """
 
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Sequence
-from typing import Any, Protocol
+import hashlib
+from collections.abc import Callable, Collection, Sequence
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from tailrace_base import get_logger
 from tailrace_formats import DType, dtypes
 from tailrace_graphs._compiler.execution import Program
-from tailrace_graphs._compiler.ir import COLLECTIVES, Apply, Block, Node
+from tailrace_graphs._compiler.ir import COLLECTIVES, Apply, Block, Node, Value
 from tailrace_graphs._compiler.partition import passes_host_values
 from tailrace_graphs._compiler.plan import Plan
-from tailrace_graphs._compiler.segments import Traceable, title_of
+from tailrace_graphs._compiler.segments import Traceable
 from tailrace_graphs._compiler.settings import Setting, Step
 from tailrace_graphs._compiler.source import Library
 from tailrace_tensors import extend
@@ -39,8 +41,43 @@ class Replicas(Protocol):
     def mesh(self) -> Mesh | None:
         """A device for each replica."""
 
+    @property
+    def local_mesh(self) -> Mesh | None:
+        """Those of this worker, if it has several."""
+
     def in_turns(self, job: Callable[[int], Any]) -> list[Any]:
         """`job(index)` for each local replica, which may meet the others."""
+
+    def note(self, took_turns: bool) -> None:
+        """Hear whether what could have been one program was."""
+
+
+class _Team(NamedTuple):
+    """Who runs a plan together. One that has no collective does not involve the other workers."""
+
+    replicas: Replicas
+    mesh: Mesh
+    workers: extend.Workers | None
+
+
+def _recipe(block: Block, pinned: Collection[Node] = ()) -> str:
+    """A digest of what a block would compile to, without the names and seeds, which may differ."""
+    digest, numbers = hashlib.sha256(), dict[Value, int]()
+
+    def described(value: Value) -> Any:
+        known = value.constant
+        if type(known) is np.ndarray and not known.dtype.hasobject:
+            digest.update(known.tobytes())
+        return numbers.setdefault(value, len(numbers)), value.dtype, getattr(known, "shape", None)
+
+    for node in block.walk():
+        is_compiled = isinstance(node, Apply) and not _needs_host(node)
+        attrs = node.op.attrs if isinstance(node, Apply) and is_compiled else {}
+        values = [*node.uses(), *node.outputs, *(y for b in node.blocks for y in b.results)]
+        settings = sorted((key, x) for key, x in attrs.items() if not key.startswith("seed"))
+        digest.update(repr((node.kind, node in pinned, settings, *map(described, values))).encode())
+    digest.update(repr(list(map(described, block.results))).encode())
+    return digest.hexdigest()
 
 
 def _needs_host(node: Node) -> bool:
@@ -57,21 +94,16 @@ class _Segment(Traceable):
         self,
         block: Block,
         setting: Setting,
-        replicas: Replicas,
+        team: _Team,
         demote: Callable[[Node, Block, _Envs], None],
     ) -> None:
         super().__init__(block, setting)
-        assert replicas.mesh is not None
-        self._replicas, self._demote = replicas, demote
-        self._alone = Program(block, setting, is_outermost=True)
+        self._replicas, mesh, workers = team
+        self._demote, self._alone = demote, Program(block, setting, is_outermost=True)
         message = "%s: compiled a program of %d ops for %d replicas in %.2f s"
-        report = functools.partial(
-            _log.vlog, 1, message, setting.name, len(block.nodes), replicas.mesh.size
-        )
-        title = f"the segment of {title_of(block)}"
-        self._spmd = extend.Spmd(
-            self._trace, title, self._concrete, replicas.mesh, replicas.workers, report
-        )
+        report = functools.partial(_log.vlog, 1, message, setting.name, len(block.nodes), mesh.size)
+        recipe = _recipe(block) if workers else ""
+        self._spmd = extend.Spmd(self._trace, recipe, self._concrete, mesh, workers, report)
 
     def __call__(self, envs: _Envs) -> None:
         slots, rows = self._slots + self._weights, None
@@ -82,8 +114,8 @@ class _Segment(Traceable):
                 _log.vlog(1, "%s stays on the host: %s", refusal.culprit.name, refusal)
                 return self._demote(refusal.culprit, self._block, envs)
             _log.warning("The replicas take turns at a step, which is slow, since %s.", refusal)
+        self._replicas.note(took_turns=rows is None)
         if rows is None:
-            _log.vlog(2, "%s: the replicas take turns", self._setting.name)
             self._replicas.in_turns(lambda index: self._alone(envs[index]))
         for env, row in zip(envs, rows or ()):
             for value, result in zip(self._block.results, row):
@@ -96,13 +128,23 @@ class _Lockstep(Program):
 
     _pinned: set[Node]
 
-    def __init__(self, block: Block, setting: Setting, replicas: Replicas, pinned: set[Node]):
+    def __init__(self, block: Block, setting: Setting, team: _Team, pinned: set[Node]) -> None:
         super().__init__(block, setting, is_outermost=True)
-        self._replicas, self._pinned = replicas, pinned
+        self._team, self._pinned, self._recipe = team, pinned, ""
+
+    def _arranged(self) -> list[Step]:
+        if self._steps is None:
+            self._recipe = _recipe(self._block, self._pinned) if self._team.workers else ""
+            self._steps = self._arrange(self._block)
+        return self._steps
+
+    def is_shared(self) -> bool:
+        """Whether all workers have these stages. A lone segment finds that out as it runs."""
+        steps, workers = self._arranged(), self._team.workers
+        return not workers or [*map(type, steps)] == [_Segment] or workers.agree(self._recipe)
 
     def __call__(self, envs: _Envs) -> list[Any]:
-        steps = self._steps = self._steps or self._arrange(self._block)
-        for step in steps:
+        for step in self._arranged():
             step(envs)
         return [env[slot] for env in envs for slot in self._results]
 
@@ -114,16 +156,16 @@ class _Lockstep(Program):
                 step(env)
 
         def in_turns(envs: _Envs) -> None:
-            self._replicas.in_turns(lambda index: run(envs[index]))
+            self._team.replicas.in_turns(lambda index: run(envs[index]))
 
         return [in_turns]
 
     def _on_xla(self, stage: Block) -> Step:
-        return _Segment(stage, self._setting, self._replicas, self._move_to_host)
+        return _Segment(stage, self._setting, self._team, self._move_to_host)
 
     def _move_to_host(self, culprit: Node, segment: Block, envs: _Envs) -> None:
         self._pinned.add(culprit)
-        _Lockstep(segment, self._setting, self._replicas, self._pinned)(envs)
+        _Lockstep(segment, self._setting, self._team, self._pinned)(envs)
         self._steps = None
 
 
@@ -158,11 +200,11 @@ class ReplicatedPlan:
                 create = functools.partial(_stream_of, node, replica)
                 env[node.inputs[-1].slot] = resources.state(f"{node.name}@{replica}", create)
         self._replicas, self._alone = replicas, Program(block, setting, is_outermost=True)
+        workers = replicas.workers if any(node.meets_replicas() for node in block.nodes) else None
         self._lockstep = None
-        if setting.mode != "never" and replicas.mesh:
-            self._lockstep = _Lockstep(
-                block, setting, replicas, set(filter(_needs_host, block.nodes))
-            )
+        if setting.mode != "never" and (mesh := replicas.mesh if workers else replicas.local_mesh):
+            pinned = set(filter(_needs_host, block.nodes))
+            self._lockstep = _Lockstep(block, setting, _Team(replicas, mesh, workers), pinned)
 
     def __call__(self, arguments: Sequence[Any]) -> list[Any]:
         envs, given = [start.copy() for start in self._starts], iter(arguments)
@@ -170,5 +212,7 @@ class ReplicatedPlan:
             for slot, argument in zip(self._parameters, given):
                 env[slot] = argument
         if self._lockstep:
-            return self._lockstep(envs)
+            if self._lockstep.is_shared():
+                return self._lockstep(envs)
+            self._replicas.note(took_turns=True)
         return [y for row in self._replicas.in_turns(lambda i: self._alone(envs[i])) for y in row]

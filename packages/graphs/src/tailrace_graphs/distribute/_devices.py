@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import collections
 import functools
 import json
 from collections.abc import Callable, Sequence
@@ -15,6 +16,7 @@ from tailrace_tensors.extend import Callback, Mesh, jax
 if TYPE_CHECKING:
     from tailrace_graphs.distribute._strategy import Strategy
 
+_TURNS_BEFORE_WARNING = 16
 _log = get_logger(__name__)
 
 
@@ -47,8 +49,9 @@ class Replicas:
         self.ids = range(first, first + len(devices))
         self.count = len(devices) * (workers.count if workers else 1)
         self.token = Callback(lambda call: call[0].plan_on(self)(call[1]))
+        self._segments = collections.Counter[bool]()
         if workers:
-            workers.leave_coordinator(self.mesh)
+            workers.leave_coordinator(list(filter(None, [self.mesh, self.local_mesh])))
 
     @functools.cached_property
     def mesh(self) -> Mesh | None:
@@ -70,6 +73,22 @@ class Replicas:
             ", ".join(name.partition("device:")[2] for name in self.names),
         )
         return None
+
+    @functools.cached_property
+    def local_mesh(self) -> Mesh | None:
+        """Those of this worker, if it has several."""
+        return Mesh(self.mesh.local) if self.mesh and len(self.ids) > 1 else None
+
+    def note(self, took_turns: bool) -> None:
+        """Hear whether what could have been one program was, and warn once if it seldom is."""
+        self._segments[took_turns] += 1
+        if took_turns:
+            _log.vlog(2, "The replicas take turns.")
+        if took_turns and self._segments[True] == _TURNS_BEFORE_WARNING > self._segments[False]:
+            _log.warning(
+                "The replicas mostly take turns, which is slow. To run as one program, they need "
+                "inputs of equal shapes, and every worker the same step."
+            )
 
     def in_turns(self, job: Callable[[int], Any]) -> list[Any]:
         """`job(index)` within each local replica."""

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import weakref
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
+
+import numpy as np
 
 import tailrace_tensors as tf
 from tailrace_formats import schemas
+from tailrace_gradients.extend import flat_gradient
 from tailrace_graphs._autograph.conversion import convert
 from tailrace_graphs._building import shapes
 from tailrace_graphs._building.function_graphs import FunctionGraph
@@ -25,6 +28,7 @@ if TYPE_CHECKING:
 
 _Step = Callable[..., Any]
 _OP = f"{OWN_OPS}Replicate"
+_PLAIN = type(None), int, float, str, bytes, np.ndarray, np.generic, extend.TensorLike
 _ATTRS = {"Tin": "list(type)", "Tout": "list(type)", "f": "func", "replicas": "string"}
 schemas.define(_OP, ["inputs: Tin"], ["outputs: Tout"], _ATTRS, {}, True)
 
@@ -33,6 +37,11 @@ schemas.define(_OP, ["inputs: Tin"], ["outputs: Tout"], _ATTRS, {}, True)
 def _replicate(xp: Any, inputs: list[Any], *, f: Any, replicas: str) -> Any:
     """Its inputs and outputs are those of `f`, for one local replica after another."""
     return Callback.named(replicas).function([f, inputs])
+
+
+@flat_gradient(_OP)
+def _no_gradient(*_: Any) -> NoReturn:
+    raise LookupError("Strategy.run has no gradient. Open the tape within the step.")
 
 
 def _is_made_of_tensors(value: Any) -> bool:
@@ -86,6 +95,8 @@ def _traced_once(
         with Place(strategy, replica, 0).entered():
             result = fn(*args, **kwargs)
         leaves = [None if isinstance(y, Operation) else y for y in nest.flatten(result)]
+        if not all(_is_made_of_tensors(y) or isinstance(y, _PLAIN) for y in leaves):
+            raise NeedsTurns  # An object, such as a tape, may hold one replica's tensors.
         specs = {i: tf.type_spec_from_value(y) for i, y in enumerate(leaves) if _is_own(y, graph)}
         function = graph.finish(y for i, s in specs.items() for y in s._to_components(leaves[i]))
     graph.first_values.clear()
