@@ -11,7 +11,6 @@ from tailrace_base.errors import FailedPreconditionError
 from tailrace_data._files.compression import WINDOW_BITS, Snappy
 from tailrace_filesystems import Path, gfile
 from tailrace_formats import frame_record
-from tailrace_formats import split_records as split_records
 
 _ZLIB_SETTINGS = {
     "compression_level": "level",

@@ -19,9 +19,8 @@ from tailrace_data._engine.chunks import Chunk
 from tailrace_data._engine.stages import Item, Stage
 from tailrace_data._files.compression import blocks, require_kind
 from tailrace_data._files.csv import Record, Splitter
-from tailrace_data._files.records import split_records
 from tailrace_filesystems import gfile
-from tailrace_formats import DType, dtypes
+from tailrace_formats import DType, dtypes, split_records
 from tailrace_tensors import extend
 from tailrace_tensors.extend import require
 
