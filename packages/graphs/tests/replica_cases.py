@@ -3,8 +3,11 @@
 # ruff: noqa: B023 - A step runs before the scenario goes on.
 
 import copy
+import json
+import os
 import tempfile
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 
@@ -393,6 +396,22 @@ def saved_models(tf, strategy):
             with strategy.scope():
                 again = tf.saved_model.load(folder)
             yield lambda: train(tf, strategy, again, wrap, again.predict)[:2]
+
+
+@scenario
+def clusters(tf, strategy):
+    cluster = tf.train.ClusterSpec({"worker": {0: "a:1", 2: "c:1"}, "chief": ["d:1"]})
+    resolvers = tf.distribute.cluster_resolver
+    simple = resolvers.SimpleClusterResolver(cluster, "d:1", "worker", 2, rpc_layer="grpc")
+    config = {"cluster": {"worker": ["a:1", "b:1"]}, "task": {"type": "worker", "index": 1}}
+    yield lambda: repr([cluster, cluster.job_tasks("worker"), cluster.task_indices("worker")])
+    yield lambda: (cluster.num_tasks("worker"), cluster.task_address("worker", 2))
+    yield from (lambda: cluster.num_tasks("ps"), lambda: cluster.task_address("worker", 1))
+    yield lambda: (simple.master(), simple.master("worker", 0), repr(simple.num_accelerators()))
+    with mock.patch.dict(os.environ, TF_CONFIG=json.dumps(config)):
+        given = resolvers.TFConfigClusterResolver()
+        yield lambda: (given.task_type, given.task_id, repr(given.cluster_spec()))
+        yield lambda: (given.master(), given.master("worker", 0, "grpc"))
 
 
 @scenario

@@ -59,9 +59,7 @@ def make_strategy(name):
     if name == "workers-of-two":
         pretend("GPU")
         assert len(tf.config.list_physical_devices("GPU")) == 2  # Which starts JAX too soon.
-    seconds = float(os.environ.get("DEADLINE", 0))
-    options = tf.distribute.experimental.CommunicationOptions(timeout_seconds=seconds)
-    return tf.distribute.MultiWorkerMirroredStrategy(communication_options=options)
+    return tf.distribute.MultiWorkerMirroredStrategy()
 
 
 def count_programs():
@@ -199,6 +197,11 @@ def sharding(strategy):
         lambda context: tf.data.Dataset.range(5).shard(2, context.input_pipeline_id).batch(2)
     )
     assert [x.values[0].numpy().tolist() for x in made] == ([[0, 2], [4]], [[1, 3], []])[rank]
+    (position := tf.train.Checkpoint(iterator=iter(made))).write(f"position-{rank}")
+    strategy.reduce("SUM", 1, None)  # Both have written.
+    position.read(f"position-{rank}").assert_consumed()
+    with pytest.raises(tf.errors.FailedPreconditionError, match="a shard of its own"):
+        position.read(f"position-{1 - rank}")
 
 
 def unlike_steps(strategy):
@@ -230,6 +233,22 @@ def unlike_steps(strategy):
     assert adding(lambda x: tf.reduce_sum(x) * rank) == 3 + 4 + 5 + 9 + 10
 
 
+def impatient(_):
+    """The first worker gives up on the second, and for good. So this comes last."""
+    options = tf.distribute.experimental.CommunicationOptions(timeout_seconds=0.2)
+    strategy = tf.distribute.MultiWorkerMirroredStrategy(communication_options=options)
+    if strategy.cluster_resolver.task_id:
+        while not Path("gave up").exists():
+            time.sleep(0.05)
+        return
+    try:
+        for _ in range(2):
+            with pytest.raises(tf.errors.DeadlineExceededError, match=r"more than 0\.2 s"):
+                strategy.reduce("SUM", 1, None)
+    finally:
+        Path("gave up").touch()
+
+
 def resumed(strategy):
     """Go on from the last checkpoint. With FAULT set, a worker stops two steps after one."""
     train, state = trainer(strategy)
@@ -241,11 +260,11 @@ def resumed(strategy):
         if steps == 3 and rank == 0:
             manager.save()
         if steps == 5 and victim == str(rank):
-            time.sleep(60) if fault == "sleep" else signal.raise_signal(getattr(signal, fault))
+            signal.raise_signal(getattr(signal, fault))
         start = time.monotonic()
         try:
             train()
-        except (tf.errors.UnavailableError, tf.errors.DeadlineExceededError) as error:
+        except tf.errors.UnavailableError as error:
             sys.exit(f"{type(error).__name__} after {time.monotonic() - start:.1f} s: {error}")
     close(state.w, descended(7))
 

@@ -53,7 +53,8 @@ def test_two_devices_reach_what_one_does(words, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "words", ["workers loop fit sharding unlike_steps exchanges", "workers-of-two loop exchanges"]
+    "words",
+    ["workers loop fit sharding unlike_steps exchanges", "workers-of-two loop exchanges impatient"],
 )
 def test_two_processes_reach_what_one_does(words, tmp_path):
     with two_workers(*words.split(), folder=tmp_path) as workers:
