@@ -392,9 +392,35 @@ def read_iterators(tf: Any, folder: Path) -> None:
     holds_rows(rows(tf).take(0).cache(str(folder / "rows")))
 
 
+def replicated(tf: Any) -> tuple[Any, Any]:
+    """Two replicas' variable and iterator, of which each reads its own dataset."""
+    strategy = tf.distribute.MirroredStrategy(["CPU:0", "CPU:1"])
+    options = tf.distribute.InputOptions(None, tf.distribute.InputReplicationMode.PER_REPLICA)
+    dataset = strategy.distribute_datasets_from_function(
+        lambda context: tf.data.Dataset.range(context.input_pipeline_id, 6, 2), options
+    )
+    with strategy.scope():
+        return tf.Variable(3, name="three"), iter(dataset)
+
+
+def write_replicated(tf: Any, folder: Path) -> None:
+    variable, iterator = replicated(tf)
+    next(iterator)
+    tf.train.Checkpoint(iterator=iterator).write(str(folder / "position"))
+    (folder / "variable.pickle").write_bytes(pickle.dumps(variable))
+
+
+def read_replicated(tf: Any, folder: Path) -> None:
+    tf.train.Checkpoint(iterator=(iterator := replicated(tf)[1])).read(str(folder / "position"))
+    same([step.values for step in iterator], [[2, 3], [4, 5]])
+    variable = pickle.loads((folder / "variable.pickle").read_bytes())
+    assert (variable.name, variable.numpy()) == ("three:0", 3)
+
+
 KINDS = {
     "datasets": Kind("data", write_datasets, read_datasets),
     "iterators": Kind("data", write_iterators, read_iterators),
+    "replicated": Kind("data", write_replicated, read_replicated),
     "saved_model": Kind("graphs", write_model, read_model),
     "managed_checkpoints": Kind("graphs", write_managed, read_managed),
     "graph_defs": Kind("graphs", write_graphs, read_graphs),

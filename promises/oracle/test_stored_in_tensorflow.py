@@ -5,7 +5,7 @@ import tensorflow as tf
 
 import keep_files
 
-ONLY_TAILRACES = ("iterators", "parts", "pickles", "results")
+ONLY_TAILRACES = ("iterators", "parts", "pickles", "replicated", "results")
 FOLDERS = [f for f in sorted(keep_files.STORED.glob("*/*/")) if f.name not in ONLY_TAILRACES]
 
 
