@@ -15,6 +15,7 @@ from row_files import FORMATS, answers, contents, example, finished, numbered, s
 from tailrace._cli import extras
 from tailrace._cli.outputs import progress
 from tailrace._cli.pool import pipeline
+from tailrace_filesystems import gfile
 from tailrace_formats import frame_record
 
 SMALL = "--batch-size 2 --part-rows 4"
@@ -87,6 +88,57 @@ def test_folders_and_globs(tailrace):
     assert "No file matches set/*.tsv" in tailrace("run tf2 --rows set/*.tsv").failure()
     assert "only one level" in tailrace("run tf2 --rows **/*.csv").failure()
     assert tailrace("run tf2 --rows set/*.csv -o set/c.csv").code == 2
+
+
+def test_a_glob_passes_over_hidden_folders(tailrace):
+    for number, folder in enumerate(["day=1", ".ipynb_checkpoints", "_temporary"]):
+        os.makedirs(f"_set/{folder}")
+        save(f"_set/{folder}/a.csv", numbered([number]))
+    for pattern, number in ("_set/*/*.csv", 0), ("_set/*/a.csv", 0), ("_set/_*/*.csv", 2):
+        assert tailrace(f"run tf2 --key id --rows {pattern}").rows() == list(answers([number]))
+
+
+def test_a_glob_starts_in_the_folder_that_has_its_name(tailrace):
+    for number, folder in enumerate(["set[12]", "set1"]):
+        os.mkdir(folder)
+        save(f"{folder}/a.csv", numbered([number]))
+    assert tailrace("run tf2 --key id --rows set[12]/*.csv").rows() == list(answers([0]))
+    assert tailrace("run tf2 --key id --rows set[13]/*.csv").rows() == list(answers([1]))
+
+
+@pytest.mark.parametrize("is_remote", [False, True])
+def test_partitions_and_folders_that_a_glob_matches(tailrace, bucket, is_remote):
+    root = f"{bucket.root}/set" if is_remote else "set"
+    for number, folder in enumerate(["a/day=1/hour=1", "a/day=2/hour=1", "b", "b/_temporary"]):
+        gfile.makedirs(f"{root}/{folder}")
+        save(f"{root}/{folder}/part-0.csv", numbered([number]))
+    assert tailrace(f"run tf2 --key id --rows {root}/a/").rows() == list(answers([0, 1]))
+    assert tailrace(f"run tf2 --key id --rows {root}/*/").rows() == list(answers([0, 1, 2]))
+    assert "set holds the folder a. Choose" in tailrace(f"run tf2 --rows {root}").failure()
+
+
+def test_a_folder_that_is_named_as_a_file(tailrace):
+    save("a.csv", numbered([0]))
+    assert tailrace("run tf2 --rows a.csv --key x0 --key x1 --key x2 -o b1.csv/").code == 0
+    assert list(contents("b1.csv")) == ["_SUCCESS", "part-000000-000000.csv"]
+    assert tailrace("run tf2 --rows b*.csv").json()["y"] == 5
+    assert tailrace("run tf2 --rows a.csv -o -").code == 2
+
+
+@pytest.mark.parametrize("rows", [1, 8])
+def test_every_part_has_the_same_columns(tailrace, pa, rows):
+    save("a.jsonl", [{"ids": [1], "k": 1}, {"ids": [2], "k": 2}, {"ids": [3, 4], "k": "c"}])
+    command = f"run tf2 -s tokens --rows a.jsonl --key k --batch-size 1 --part-rows {rows}"
+    for kind, cause in ("csv", "'ids' has shape [2] here"), ("parquet", "'k' has type str"):
+        assert f"a.jsonl, row 3: {cause}" in tailrace(f"{command} -o out.{kind}/").failure()
+        assert "_SUCCESS" not in contents(f"out.{kind}")
+
+
+def test_a_comma_within_a_heading_is_no_padding(tailrace):
+    Path("a.csv").write_text('id,x0,x1,x2,"Weight, kg"\n a ,1,2,3,4\n')
+    assert tailrace("run tf2 --rows a.csv --key id").json()["id"] == " a "
+    Path("a.csv").write_text('id, x0, x1, x2, "Weight, kg"\n a , 1, 2, 3, 4\n')
+    assert tailrace("run tf2 --rows a.csv --key id").json()["id"] == "a"
 
 
 def test_a_glob_in_a_bucket(tailrace, bucket):

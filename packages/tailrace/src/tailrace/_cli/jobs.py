@@ -25,9 +25,11 @@ class Task(NamedTuple):
 
 
 class Done(NamedTuple):
-    """The part that a task wrote, and the share of the job that is done with it."""
+    """The part that a task wrote, its columns, where its first row is, and how much is done."""
 
     part: Part
+    form: writers.Form
+    place: str
     share: float
 
 
@@ -52,21 +54,32 @@ class Job(NamedTuple):
         """How much is done at the end of a task."""
         return (task.file + task.piece.share) / self.files
 
-    def results(self, call: Call, reader: Reader, given: Iterable[rows.Row]) -> Iterator[Results]:
-        """The keys and the outputs of each of some rows of a file."""
+    def results(
+        self, call: Call, reader: Reader, given: Iterable[rows.Row]
+    ) -> Iterator[tuple[int, Results]]:
+        """The position, and the keys and outputs, of each of some rows of a file."""
         for row, outputs in batches.run(call, self.constants, reader, given, self.size.batch):
             for name, key in row.keys.items() if self.suffix == ".csv" else ():
                 with located(f"{reader.place(row.position)}: Key {name!r}"):
                     writers.require_inert(key)
-            yield row.keys | outputs
+            yield row.position, row.keys | outputs
 
     def run(self, call: Call, task: Task, folder: Folder) -> Done:
         """Write a task's part."""
-        reader, positions = task.piece.reader, list[int]()
-        given = _noting(task.piece.rows(), positions)
-        name = folder.write(task.file, task.number, self.results(call, reader, given))
+        reader, positions, first = task.piece.reader, list[int](), writers.Form()
+
+        def checked() -> Iterator[Results]:
+            for position, row in self.results(call, reader, task.piece.rows()):
+                if (form := writers.form(row, self.suffix)) != first and positions:
+                    with located(reader.place(position)):
+                        writers.require_form(form, first, self.suffix)
+                first.update(form)
+                positions.append(position)
+                yield row
+
+        name = folder.write(task.file, task.number, checked())
         part = Part(name, len(positions), str(reader.path), positions[0], positions[-1])
-        return Done(part, self.share(task))
+        return Done(part, first, reader.place(positions[0]), self.share(task))
 
     def run_all(
         self, call: Call, sources: Sequence[Source], folder: Folder
@@ -75,9 +88,3 @@ class Job(NamedTuple):
         for file, source in enumerate(sources):
             for task in self.tasks(file, source):
                 yield self.run(call, task, folder)
-
-
-def _noting(given: Iterable[rows.Row], positions: list[int]) -> Iterator[rows.Row]:
-    for row in given:
-        positions.append(row.position)
-        yield row

@@ -18,6 +18,7 @@ from tailrace._cli.outputs import progress, terminal, writers
 from tailrace._cli.outputs.folders import MARK, Folder
 from tailrace._cli.outputs.results import Results, to_json
 from tailrace._cli.places import Place, replacing
+from tailrace._cli.ports import located
 from tailrace_base.errors import InvalidArgumentError
 
 
@@ -53,7 +54,7 @@ def _results(
     tasks = itertools.chain.from_iterable(itertools.starmap(job.tasks, enumerate(sources)))
     with progress.showing(has_bar, has_lines=False) as update:
         for reader, of_file in itertools.groupby(tasks, lambda task: task.piece.reader):
-            for result in job.results(call, reader, rows(of_file)):
+            for _, result in job.results(call, reader, rows(of_file)):
                 update(share, count := count + 1)
                 yield result
         if not count:
@@ -76,10 +77,12 @@ def stream(call: Call, job: Job, sources: Sequence[Source], file: Place | None) 
 def fill(folder: Folder, sources: Sequence[Source], work: Generator[Done, None, None]) -> None:
     """Follow the work that writes a folder's parts, and mark the folder if all of it succeeds."""
     folder.path.mkdir(parents=True, exist_ok=True)
-    parts, count = [], 0
+    parts, count, first = [], 0, None
     try:
         with contextlib.closing(work), progress.showing(has_bar=True, has_lines=True) as update:
-            for part, share in work:
+            for part, form, place, share in work:
+                with located(place):
+                    writers.require_form(form, first := first or form, folder.suffix)
                 parts.append(part)
                 update(share, count := count + part.rows)
             if not parts:

@@ -6,7 +6,7 @@ import base64
 import decimal
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -34,19 +34,24 @@ def to_array(value: Any, port: Port) -> np.ndarray:
     if isinstance(value, np.ndarray) and value.dtype.kind in "biufc" and not port.is_text:
         return _cast(value, port)
     items = np.array(value, object)
-    convert = _bytes if port.is_text else _number
-    flat = []
-    for item in items.reshape(-1):
-        if isinstance(item, list | tuple | np.ndarray):
-            raise InvalidArgumentError(f"It must be {port}, but its lists differ in length.")
-        if (converted := convert(item)) is None:
-            raise InvalidArgumentError(f"It must be {port}, but holds {item!r:.60}.")
-        flat.append(converted)
+    flat = items.reshape(-1).tolist()
     if port.is_text:
-        return np.array(flat, object).reshape(items.shape)
+        return np.array([_item(x, _bytes, port) for x in flat], object).reshape(items.shape)
+    is_real = set(map(type, flat)) <= {int, float}  # Most rows are, and need no look at each item.
+    if not is_real:
+        flat = [_item(x, _number, port) for x in flat]
+        is_real = not any(isinstance(x, complex) for x in flat)
     # Held as objects, integers keep every digit until the cast.
-    is_exact = port.dtype.is_integer and not any(isinstance(x, complex) for x in flat)
+    is_exact = port.dtype.is_integer and is_real
     return _cast(np.array(flat, object if is_exact else None), port).reshape(items.shape)
+
+
+def _item(item: Any, convert: Callable[[Any], Any], port: Port) -> Any:
+    if isinstance(item, list | tuple | np.ndarray):
+        raise InvalidArgumentError(f"It must be {port}, but its lists differ in length.")
+    if (converted := convert(item)) is None:
+        raise InvalidArgumentError(f"It must be {port}, but holds {item!r:.60}.")
+    return converted
 
 
 def _bytes(item: Any) -> bytes | None:

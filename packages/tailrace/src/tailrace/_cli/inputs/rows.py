@@ -55,7 +55,7 @@ class Piece(NamedTuple):
     def _array(self, values: Sequence[Any], positions: np.ndarray, port: Port) -> np.ndarray:
         """An input's value. In place of numbers, a row may name a file beside this one."""
         if positions.ndim:
-            array = to_array([values[position] for position in positions.flat], port)
+            array = to_array([values[at] for at in positions.ravel().tolist()], port)
             return array.reshape(*positions.shape, *array.shape[1:])
         value = values[int(positions)]
         if isinstance(value, str) and not port.is_text and files.is_readable(value):

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import glob
 import os
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,6 +28,8 @@ READERS: dict[str, type[Reader]] = {
     **dict.fromkeys(("tfrecord", "tfrecords", "tfrec"), RecordReader),
 }
 _ENDING = re.compile(r"\.(\w+)(?:-\d+-of-\d+)?(?:\.gz)?$")
+_WILDCARD = re.compile(r"[*?[]")
+_HIDDEN = (".", "_")  # As in Hadoop, a file or a folder whose name starts so is no data.
 
 
 class Source(NamedTuple):
@@ -35,29 +39,64 @@ class Source(NamedTuple):
     reader: type[Reader]
 
 
+def _reader(path: Place) -> type[Reader] | None:
+    ending = _ENDING.search(path.name.lower())
+    return READERS.get(ending[1]) if ending else None
+
+
+def _is_folder(path: Place) -> bool:
+    """A remote name with a format's ending is taken for a file, which saves a request for each."""
+    return (isinstance(path, Path) or not _reader(path)) and gfile.isdir(str(path))
+
+
+def _within(folder: Place) -> Iterator[Place]:
+    """A folder's files, with those of its partitions, such as day=1."""
+    for name in sorted(name.rstrip("/") for name in gfile.listdir(str(folder))):
+        if name.startswith(_HIDDEN):
+            continue
+        if not _is_folder(path := folder / name):
+            yield path
+        elif "=" in name:
+            yield from _within(path)
+        else:
+            raise InvalidArgumentError(
+                f"{folder} holds the folder {name}. Choose the files with a glob, such as "
+                f"'{folder / '*.csv'}' or '{folder / '*'}'."
+            )
+
+
+def _globbed(text: str) -> Iterator[Place]:
+    """The files of a glob, whose first folders are taken literally if they exist."""
+    start, levels = text, list[str]()
+    while _WILDCARD.search(start) and not (levels and gfile.isdir(start)):
+        start, level = os.path.split(start)
+        levels.insert(0, level)
+    for name in gfile.glob(gfile.join(glob.escape(start), *levels)):
+        pairs = zip(Path(name).parts[-len(levels) :], levels)
+        if all(level.startswith(_HIDDEN) for part, level in pairs if part.startswith(_HIDDEN)):
+            yield from _within(path) if _is_folder(path := place(name)) else [path]
+
+
 def _matches(pattern: str) -> list[Place]:
-    """A name that exists is taken literally. As in Hadoop, a name with . or _ first is no data."""
+    """A name that exists is taken literally."""
     path = place(os.path.expanduser(pattern))
     is_web, text = isinstance(path, Uri) and path.is_web, str(path)
     if path.exists():
-        if is_web or not gfile.isdir(text):
-            return [path]
-        found = sorted(gfile.join(text, name) for name in gfile.listdir(text))
-    elif is_web or not re.search(r"[*?[]", text):
+        paths = [path] if is_web or not gfile.isdir(text) else list(_within(path))
+    elif is_web or not _WILDCARD.search(text):
         raise NotFoundError(f"There is no file {path}.")
     elif "**" in text:
         raise InvalidArgumentError(f"** in {text} would match only one level. Write */ for each.")
     else:
-        found = gfile.glob(text)
-    hidden = () if Path(text).name.startswith((".", "_")) and not path.exists() else (".", "_")
-    if not (paths := [place(name) for name in found if not Path(name).name.startswith(hidden)]):
+        paths = list(_globbed(text.rstrip("/")))
+    if not paths:
         raise NotFoundError(f"No file matches {text}.")
     return paths
 
 
-def _reader(path: Place) -> type[Reader]:
-    if (ending := _ENDING.search(path.name.lower())) and ending[1] in READERS:
-        return READERS[ending[1]]
+def _source(path: Place, given: type[Reader] | None) -> Source:
+    if reader := given or _reader(path):
+        return Source(path, reader)
     raise InvalidArgumentError(
         f"--rows reads .csv, .jsonl, .parquet and .tfrecord files, so not {path}. Narrow the "
         "pattern, or give --rows-format."
@@ -69,7 +108,7 @@ def find(pattern: str, kind: str | None) -> list[Source]:
     given = READERS.get((kind or "").lower().lstrip("."))
     if kind and not given:
         raise typer.BadParameter("--rows-format must be csv, jsonl, parquet or tfrecord.")
-    sources = [Source(path, given or _reader(path)) for path in _matches(pattern)]
+    sources = [_source(path, given) for path in _matches(pattern)]
     if any(source.reader is ParquetReader for source in sources):
         extras.require("parquet", "pyarrow", "Reading Parquet")
     return sources

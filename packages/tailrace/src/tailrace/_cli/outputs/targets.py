@@ -17,9 +17,13 @@ def target(output: str | None, kind: str | None, has_rows: bool) -> places.Place
     """With rows, a name that has no ending, or ends in a slash, is a folder of `kind` files."""
     if output is None:
         return None
+    if output == "-":
+        raise typer.BadParameter("leave --output out to print the results.")
     found: places.Place | Folder = places.place(output)
     if has_rows and output and (output.endswith(("/", os.sep)) or not found.suffix):
-        if (kind := (kind or "jsonl").lower().lstrip(".")) not in _PART_FORMATS:
+        ending = found.suffix.lower()[1:]
+        kind = (kind or (ending if ending in _PART_FORMATS else "jsonl")).lower().lstrip(".")
+        if kind not in _PART_FORMATS:
             raise typer.BadParameter(f"--output-format must be {' or '.join(_PART_FORMATS)}.")
         found = Folder(places.place(output), f".{kind}")
     elif found.suffix.lower() not in WRITERS:

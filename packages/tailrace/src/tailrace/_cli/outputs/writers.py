@@ -18,6 +18,8 @@ from tailrace._cli.outputs.terminal import json_line
 from tailrace._cli.ports import shape_text
 from tailrace_base.errors import InvalidArgumentError
 
+Form = dict[str, tuple[Any, ...]]
+
 _NUMBER = re.compile(r"[-+]?[0-9]+(\.[0-9]+)?")
 _FORMULA = re.compile(r"[\t\r\n]|\s*[-=+@\uff0d\uff1d\uff0b\uff20]")
 _USE_JSONL = "Write a .jsonl file instead."
@@ -42,6 +44,37 @@ def _same_shapes(rows: Iterable[Results]) -> Iterator[Results]:
                     f"{shape_text(result.shape)} in row {number}. {_USE_JSONL}"
                 )
         yield row
+
+
+def form(row: Results, suffix: str) -> Form:
+    """What the columns of a file with that ending depend on, which all its rows must share."""
+    arrays = {name: result for name, result in row.items() if isinstance(result, np.ndarray)}
+    if suffix == ".csv":
+        return {name: array.shape for name, array in arrays.items()}
+    return {name: _kind(array) for name, array in arrays.items()} if suffix == ".parquet" else {}
+
+
+def _kind(array: np.ndarray) -> tuple[Any, int]:
+    if not array.dtype.hasobject:
+        return array.dtype, array.ndim
+    return type(next(array.flat, b"")).__name__, array.ndim
+
+
+def require_form(found: Form, first: Form, suffix: str) -> None:
+    """Refuse a row that does not fit the columns which an earlier one has set."""
+    if found == first:
+        return
+    name = next(name for name in first if first[name] != found[name])
+    here, before = (
+        f"shape {shape_text(of[name])}"
+        if suffix == ".csv"
+        else "type {}, rank {}".format(*of[name])
+        for of in (found, first)
+    )
+    raise InvalidArgumentError(
+        f"{name!r} has {here} here and {before} in earlier rows, but {suffix} parts must have "
+        "the same columns throughout. Give --output-format jsonl."
+    )
 
 
 def _inert(text: str) -> str:

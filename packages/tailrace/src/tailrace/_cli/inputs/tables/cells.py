@@ -59,6 +59,8 @@ class Cells:
             utf8(text)
             is_list = is_whole and any(size != 1 for size in (port.shape or ())[1:])
             return parse_json(text) if is_list and text.startswith("[") else text
+        if text.isdecimal():  # The commonest cell, at a fraction of the cost.
+            return int(text)
         text = text.strip()
         if is_whole and files.is_readable(text):
             return text

@@ -27,6 +27,7 @@ _CELL_BYTES = 64  # What Python takes for a string, beside its text.
 
 Place = Callable[[int], str]
 
+_QUOTED = re.compile('"[^"]*"')
 _TOTAL = re.compile(r"(grand |sub-?)?totals?:?|sum", re.IGNORECASE)
 
 
@@ -72,11 +73,16 @@ def _find_header(
 
 
 def _records(
-    lines: Iterator[str], header: _Header, is_padded: bool, place: Place
+    lines: Iterator[str], header: _Header, top: str, place: Place
 ) -> Iterator[tuple[int, list[str]]]:
-    """The rows that are not empty and do not repeat the header, with their line numbers."""
+    """The rows that are not empty and do not repeat the header, with their line numbers.
+
+    `top` is the header as it is written. Spaces beside its separators are padding in every row.
+    """
+    spaced = re.compile(f"[{header.separator}] | [{header.separator}]")
+    is_padded = bool(spaced.search(_QUOTED.sub('""', top)))
     reader = csv.reader(
-        lines, delimiter=header.separator, skipinitialspace=is_padded, strict=not is_padded
+        lines, delimiter=header.separator, skipinitialspace=is_padded, strict=not spaced.search(top)
     )
     number = header.line + 1
     try:
@@ -104,7 +110,7 @@ class CsvReader(Reader):
         ports, _, keys, decimal = self.wanted
         separators = ";\t|," if decimal == "," else ",;\t|"  # A single column takes the first.
         self._header, self._layout = _find_header(opening, separators, self.wanted, self.place)
-        start, separator, headings = self._header
+        start, _, headings = self._header
         with located(self.place(start)):
             self._keys = columns.keys(headings, keys)
         self._used = [
@@ -115,9 +121,8 @@ class CsvReader(Reader):
         self._needed = 1 + max([at for at, _, _ in self._used] + self._keys)
         self._cells = Cells(decimal)
         numeric = [at for at, port, _ in self._used if not port.is_text]
-        is_padded = f"{separator} " in opening[start - 1] or f" {separator}" in opening[start - 1]
         rest, number, row = itertools.chain(opening[start:], lines), 0, [""]
-        for number, row in _records(rest, self._header, is_padded, self.place):
+        for number, row in _records(rest, self._header, opening[start - 1], self.place):
             text = "".join(row)
             # The first number with a mark decides how all later blocks are read, so it is read now.
             is_telling = not self._cells.is_settled and ("." in text or "," in text)
