@@ -123,7 +123,8 @@ def may_be_differentiable(schema, arguments):
 DIFFERENTIABLE = {
     op
     for op in KERNELS
-    if (schema := schemas.find(op))
+    if not op.startswith("Tailrace")  # Those of tf.distribute, if another test has imported it.
+    and (schema := schemas.find(op))
     and may_be_differentiable(schema, schema.inputs)
     and may_be_differentiable(schema, schema.outputs)
 }
