@@ -134,6 +134,26 @@ def test_every_part_has_the_same_columns(tailrace, pa, rows):
         assert "_SUCCESS" not in contents(f"out.{kind}")
 
 
+@pytest.mark.parametrize(
+    ("second", "flags", "cause"),
+    [
+        ({"ids": [1, 2]}, "-o b.csv", "'ids' has shape [2] here and shape [1] in the first row"),
+        ({"ids": [1, 2]}, "-o b.npz", "'ids' has shape [2] here"),
+        ({"ids": [1], "k": "a"}, "--key k -o b.parquet", "'k' has type str"),
+        ({"ids": [1], "k": 2**64}, "--key k -o b.parquet", "Key 'k': It does not fit an int64"),
+    ],
+)
+def test_a_row_that_one_file_cannot_take_is_placed(tailrace, pa, second, flags, cause):
+    Path("a.jsonl").write_text(f'{{"ids": [1], "k": 1}}\n\n{json.dumps(second)}')
+    failure = tailrace(f"run tf2 -s tokens --rows a.jsonl {flags}").failure()
+    assert f"a.jsonl, row 3: {cause}" in failure
+
+
+def test_the_rows_of_one_call_have_the_same_columns(tailrace):
+    failure = tailrace("run tf1 -s sparse -o a.csv -i", '["a b", "c"]').failure()
+    assert "Row 2 of the results: 'ragged' has shape [1] here" in failure
+
+
 def test_a_comma_within_a_heading_is_no_padding(tailrace):
     Path("a.csv").write_text('id,x0,x1,x2,"Weight, kg"\n a ,1,2,3,4\n')
     assert tailrace("run tf2 --rows a.csv --key id").json()["id"] == " a "
@@ -317,6 +337,7 @@ def test_the_address_is_optional(tailrace, pools, words, address):
     ("words", "message"),
     [
         ("--ray", "--ray needs --rows"),
+        ("--rows '' -i [1,2,3]", "--rows is empty"),
         ("--rows a.csv --ray", "--ray needs a folder"),
         ("--rows a.csv --ray -o b.csv", "--ray needs a folder"),
         ("--rows a.csv -o b.csv --output-format csv", "--output-format needs a folder"),

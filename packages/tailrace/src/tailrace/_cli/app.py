@@ -222,6 +222,8 @@ def run(
     _refuse_both(output=output, outdir=outdir)
     if decimal not in (None, ".", ","):
         raise typer.BadParameter(f"--decimal must be . or , but is {decimal!r}.")
+    if rows == "":
+        raise typer.BadParameter("--rows is empty. Give a file, a folder or a glob.")
     if (columns or decimal) and not rows:
         raise typer.BadParameter("--columns and --decimal describe the file given to --rows.")
     _refuse_both(sandbox=sandbox, fetch=fetches)
@@ -249,8 +251,7 @@ def run(
     _require("a folder as --output, such as results/", parts, **for_parts)
     if parts and overwrite:
         raise typer.BadParameter("--overwrite does not empty a folder of results. Give a new one.")
-    suffix = target.suffix.lower() if target else ""
-    if keys and suffix == ".npz":
+    if keys and file and file.suffix.lower() == ".npz":
         raise typer.BadParameter("an .npz cannot hold --key. Write .jsonl, .csv or .parquet.")
     pool = None if ray is None else cluster.pool(ray, actors, cpus, gpus)
     tables = sources.find(rows, rows_format) if rows else []
@@ -275,7 +276,7 @@ def run(
             return run.run(call, arrays, file, results, overwrite, is_legacy=bool(folder))
         wanted = run_rows.wanted(call, arrays, columns or [], keys or [], decimal)
         size = Size.of((part_rows or _PART_ROWS) if parts else batch_size, batch_size)
-        job = Job(len(tables), wanted, size, arrays, suffix)
+        job = Job(len(tables), wanted, size, arrays)
         if not parts:
             return run_rows.stream(call, job, tables, file)
         if not pool:

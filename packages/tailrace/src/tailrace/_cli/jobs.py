@@ -12,6 +12,7 @@ from tailrace._cli.inputs.sources import Source
 from tailrace._cli.inputs.tables.reader import Reader, Size, Wanted
 from tailrace._cli.outputs import terminal, writers
 from tailrace._cli.outputs.folders import Folder, Part
+from tailrace._cli.outputs.forms import Form
 from tailrace._cli.outputs.results import Results
 from tailrace._cli.ports import located
 
@@ -28,19 +29,18 @@ class Done(NamedTuple):
     """The part that a task wrote, its columns, where its first row is, and how much is done."""
 
     part: Part
-    form: writers.Form
+    form: Form
     place: str
     share: float
 
 
 class Job(NamedTuple):
-    """How to read the files, and to run their rows. `suffix` is the format of the results."""
+    """How to read the files, and to run their rows."""
 
     files: int
     wanted: Wanted
     size: Size
     constants: batches.Arrays
-    suffix: str
 
     def tasks(self, file: int, source: Source) -> Iterator[Task]:
         """The pieces of one of the files."""
@@ -55,31 +55,29 @@ class Job(NamedTuple):
         return (task.file + task.piece.share) / self.files
 
     def results(
-        self, call: Call, reader: Reader, given: Iterable[rows.Row]
+        self, call: Call, reader: Reader, given: Iterable[rows.Row], form: Form
     ) -> Iterator[tuple[int, Results]]:
-        """The position, and the keys and outputs, of each of some rows of a file."""
+        """The position, and the keys and outputs, of each of some rows, which must fit `form`."""
         for row, outputs in batches.run(call, self.constants, reader, given, self.size.batch):
-            for name, key in row.keys.items() if self.suffix == ".csv" else ():
-                with located(f"{reader.place(row.position)}: Key {name!r}"):
-                    writers.require_inert(key)
-            yield row.position, row.keys | outputs
+            with located(reader.place(row.position)):
+                for name, key in row.keys.items():
+                    with located(f"Key {name!r}"):
+                        writers.require_exact(key, form.suffix)
+                form.admit(results := row.keys | outputs)
+            yield row.position, results
 
     def run(self, call: Call, task: Task, folder: Folder) -> Done:
         """Write a task's part."""
-        reader, positions, first = task.piece.reader, list[int](), writers.Form()
+        reader, positions, form = task.piece.reader, list[int](), Form(folder.suffix)
 
-        def checked() -> Iterator[Results]:
-            for position, row in self.results(call, reader, task.piece.rows()):
-                if (form := writers.form(row, self.suffix)) != first and positions:
-                    with located(reader.place(position)):
-                        writers.require_form(form, first, self.suffix)
-                first.update(form)
+        def results() -> Iterator[Results]:
+            for position, row in self.results(call, reader, task.piece.rows(), form):
                 positions.append(position)
                 yield row
 
-        name = folder.write(task.file, task.number, checked())
+        name = folder.write(task.file, task.number, results())
         part = Part(name, len(positions), str(reader.path), positions[0], positions[-1])
-        return Done(part, first, reader.place(positions[0]), self.share(task))
+        return Done(part, form, reader.place(positions[0]), self.share(task))
 
     def run_all(
         self, call: Call, sources: Sequence[Source], folder: Folder

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import functools
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -14,8 +14,10 @@ from tailrace._cli import calls
 from tailrace._cli.calls import Call
 from tailrace._cli.models import Model
 from tailrace._cli.outputs import terminal, writers
+from tailrace._cli.outputs.forms import Form
 from tailrace._cli.outputs.results import Results, row_count, split, to_json
 from tailrace._cli.places import Place, replacing
+from tailrace._cli.ports import located
 from tailrace._cli.precision import reporting
 from tailrace_base.errors import AlreadyExistsError
 
@@ -59,12 +61,19 @@ def run(
             terminal.plain([f"Output {name} is saved to {saved[name]}"])
 
 
+def _admitted(rows: Iterable[Results], form: Form) -> Iterator[Results]:
+    for number, row in enumerate(rows, 1):
+        with located(f"Row {number} of the results"):
+            form.admit(row)
+        yield row
+
+
 def _write(path: Path, suffix: str, results: Results) -> None:
     counts = set(map(row_count, results.values()))
     if suffix == ".npz":
         writers.write_arrays(path, results)
     elif suffix != ".jsonl" and len(counts) == 1 and (count := counts.pop()):
-        writers.WRITERS[suffix](path, split(results, count))
+        writers.WRITERS[suffix](path, _admitted(split(results, count), Form(suffix)))
     else:
         writers.WRITERS[suffix](path, [results])
 

@@ -16,6 +16,7 @@ from tailrace._cli.inputs.tables.reader import Wanted
 from tailrace._cli.jobs import Done, Job, Task
 from tailrace._cli.outputs import progress, terminal, writers
 from tailrace._cli.outputs.folders import MARK, Folder
+from tailrace._cli.outputs.forms import Form
 from tailrace._cli.outputs.results import Results, to_json
 from tailrace._cli.places import Place, replacing
 from tailrace._cli.ports import located
@@ -41,7 +42,7 @@ def _no_rows(sources: Sequence[Source]) -> InvalidArgumentError:
 
 
 def _results(
-    call: Call, job: Job, sources: Sequence[Source], has_bar: bool
+    call: Call, job: Job, sources: Sequence[Source], form: Form, has_bar: bool
 ) -> Generator[Results, None, None]:
     count, share = 0, 0.0
 
@@ -54,7 +55,7 @@ def _results(
     tasks = itertools.chain.from_iterable(itertools.starmap(job.tasks, enumerate(sources)))
     with progress.showing(has_bar, has_lines=False) as update:
         for reader, of_file in itertools.groupby(tasks, lambda task: task.piece.reader):
-            for _, result in job.results(call, reader, rows(of_file)):
+            for _, result in job.results(call, reader, rows(of_file), form):
                 update(share, count := count + 1)
                 yield result
         if not count:
@@ -64,11 +65,11 @@ def _results(
 
 def stream(call: Call, job: Job, sources: Sequence[Source], file: Place | None) -> None:
     """Write all the results to one file, or else print them."""
-    has_bar = bool(file) or not sys.stdout.isatty()
-    with contextlib.closing(_results(call, job, sources, has_bar)) as results:
+    form, has_bar = Form(file.suffix.lower() if file else ""), bool(file) or not sys.stdout.isatty()
+    with contextlib.closing(_results(call, job, sources, form, has_bar)) as results:
         if file:
             with replacing(file) as draft:
-                writers.WRITERS[job.suffix](draft, results)
+                writers.WRITERS[form.suffix](draft, results)
         else:
             for result in results:
                 terminal.print_json(to_json(result))
@@ -77,12 +78,12 @@ def stream(call: Call, job: Job, sources: Sequence[Source], file: Place | None) 
 def fill(folder: Folder, sources: Sequence[Source], work: Generator[Done, None, None]) -> None:
     """Follow the work that writes a folder's parts, and mark the folder if all of it succeeds."""
     folder.path.mkdir(parents=True, exist_ok=True)
-    parts, count, first = [], 0, None
+    parts, count, whole = [], 0, Form(folder.suffix)
     try:
         with contextlib.closing(work), progress.showing(has_bar=True, has_lines=True) as update:
             for part, form, place, share in work:
                 with located(place):
-                    writers.require_form(form, first := first or form, folder.suffix)
+                    whole.join(form.columns)
                 parts.append(part)
                 update(share, count := count + part.rows)
             if not parts:

@@ -31,8 +31,6 @@ def _column(results: Sequence[Any]) -> Any:
         return pa.StructArray.from_arrays(parts, list(first))
     if isinstance(first, list):
         return _lists(map(len, results), _column(list(itertools.chain(*results))))
-    if len({(result.dtype, result.ndim) for result in results}) > 1:
-        raise TypeError("its rows differ in type or rank")
     flat = standard(np.concatenate([result.ravel() for result in results]))
     is_bytes = flat.dtype.hasobject and all(isinstance(item, bytes) for item in flat[:1])
     column = pa.array(flat, pa.binary() if is_bytes else None)
@@ -47,9 +45,9 @@ def _table(rows: list[Results], schema: Any) -> Any:
     for name in rows[0]:
         try:
             columns[name] = _column([row[name] for row in rows])
-            if schema and columns[name].type != schema.field(name).type:
-                raise TypeError("its rows differ in type or rank")
-        except (pa.ArrowException, TypeError, OverflowError) as error:
+            if schema:  # Lists that are all empty have no type of their own.
+                columns[name] = columns[name].cast(schema.field(name).type)
+        except pa.ArrowException as error:
             raise InvalidArgumentError(
                 f"Parquet cannot hold {name!r}: {error}. Write .jsonl instead."
             ) from None

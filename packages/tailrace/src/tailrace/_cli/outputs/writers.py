@@ -1,4 +1,4 @@
-"""Writes rows of results to a local file, one row in memory at a time."""
+"""Writes rows of results to a local file, one at a time. A `Form` has admitted each."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import csv
 import re
 import tempfile
 import zipfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import IO, Any
 
@@ -15,10 +15,7 @@ import numpy as np
 
 from tailrace._cli.outputs.results import Result, Results, standard, to_json
 from tailrace._cli.outputs.terminal import json_line
-from tailrace._cli.ports import shape_text
 from tailrace_base.errors import InvalidArgumentError
-
-Form = dict[str, tuple[Any, ...]]
 
 _NUMBER = re.compile(r"[-+]?[0-9]+(\.[0-9]+)?")
 _FORMULA = re.compile(r"[\t\r\n]|\s*[-=+@\uff0d\uff1d\uff0b\uff20]")
@@ -31,64 +28,20 @@ def write_jsonl(path: Path, rows: Iterable[Results]) -> None:
         file.writelines(f"{json_line(to_json(row))}\n" for row in rows)
 
 
-def _same_shapes(rows: Iterable[Results]) -> Iterator[Results]:
-    first: dict[str, Any] = {}
-    for number, row in enumerate(rows, 1):
-        for name, result in row.items():
-            if (
-                isinstance(result, np.ndarray)
-                and first.setdefault(name, result.shape) != result.shape
-            ):
-                raise InvalidArgumentError(
-                    f"The output {name!r} has shape {shape_text(first[name])} in the first row and "
-                    f"{shape_text(result.shape)} in row {number}. {_USE_JSONL}"
-                )
-        yield row
-
-
-def form(row: Results, suffix: str) -> Form:
-    """What the columns of a file with that ending depend on, which all its rows must share."""
-    arrays = {name: result for name, result in row.items() if isinstance(result, np.ndarray)}
-    if suffix == ".csv":
-        return {name: array.shape for name, array in arrays.items()}
-    return {name: _kind(array) for name, array in arrays.items()} if suffix == ".parquet" else {}
-
-
-def _kind(array: np.ndarray) -> tuple[Any, int]:
-    if not array.dtype.hasobject:
-        return array.dtype, array.ndim
-    return type(next(array.flat, b"")).__name__, array.ndim
-
-
-def require_form(found: Form, first: Form, suffix: str) -> None:
-    """Refuse a row that does not fit the columns which an earlier one has set."""
-    if found == first:
-        return
-    name = next(name for name in first if first[name] != found[name])
-    here, before = (
-        f"shape {shape_text(of[name])}"
-        if suffix == ".csv"
-        else "type {}, rank {}".format(*of[name])
-        for of in (found, first)
-    )
-    raise InvalidArgumentError(
-        f"{name!r} has {here} here and {before} in earlier rows, but {suffix} parts must have "
-        "the same columns throughout. Give --output-format jsonl."
-    )
-
-
 def _inert(text: str) -> str:
     """Text that a spreadsheet will not take for a formula."""
     return f"'{text}" if _FORMULA.match(text) else text
 
 
-def require_inert(key: np.ndarray) -> None:
-    """Refuse a key that a CSV could hold only with a quote put before it."""
-    if _cells(key) != [text := to_json(key)] and isinstance(text, str):
+def require_exact(key: np.ndarray, suffix: str) -> None:
+    """Refuse a key that a file with that ending could not hold as it is."""
+    if suffix == ".csv" and _cells(key) != [text := to_json(key)] and isinstance(text, str):
         raise InvalidArgumentError(
             f"A spreadsheet would take {text!r:.60} for a formula, and a key is never changed. "
             "Write .jsonl or .parquet instead."
         )
+    if suffix == ".parquet" and key.dtype.hasobject and isinstance(key.item(), int):
+        raise InvalidArgumentError("It does not fit an int64. Write .jsonl or .csv instead.")
 
 
 def _headings(name: str, result: Result) -> list[str]:
@@ -115,7 +68,7 @@ def write_csv(path: Path, rows: Iterable[Results]) -> None:
     with path.open("w", encoding="utf-8", newline="") as file:
         # Quoted text stays one cell even for a spreadsheet that splits at semicolons.
         writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
-        for number, row in enumerate(_same_shapes(rows)):
+        for number, row in enumerate(rows):
             if number == 0:
                 writer.writerow(_inert(h) for pair in row.items() for h in _headings(*pair))
             writer.writerow(cell for result in row.values() for cell in _cells(result))
@@ -151,7 +104,7 @@ def write_npz(path: Path, rows: Iterable[Results]) -> None:
     count, layouts = 0, dict[str, tuple[tuple[int, ...], np.dtype[Any]]]()
     with contextlib.ExitStack() as stack:
         spools: dict[str, IO[bytes]] = {}
-        for row in _same_shapes(rows):
+        for row in rows:
             count += 1
             for name, result in row.items():
                 array = storable(name, result)
