@@ -240,6 +240,48 @@ def test_damaged_files(tailrace, pa, name, data, message):
     assert message in tailrace(f"run tf2 --rows {name}").failure()
 
 
+@pytest.mark.parametrize("kind", ["csv", "tfrecord"])
+def test_gzip_without_its_ending(tailrace, kind):
+    save(f"a.{kind}.gz", numbered(range(3)))
+    os.rename(f"a.{kind}.gz", f"a.{kind}")
+    command = f"run tf2 --rows a.{kind} --key id"
+    assert "--rows-format" in tailrace(command).failure()
+    assert tailrace(f"{command} --rows-format {kind}.gz").rows() == list(answers(range(3)))
+
+
+@pytest.mark.parametrize("name", ["a.parquet.gz", "a.parquet.gzip", "a.gz.parquet"])
+def test_parquet_that_is_named_for_its_compression(tailrace, pa, pq, name):
+    pq.write_table(pa.Table.from_pylist(numbered([1])), name, compression="gzip")
+    assert tailrace(f"run tf2 --rows {name} --key id").rows() == list(answers([1]))
+
+
+def test_parquets_checksums_are_checked(tailrace, pa, pq):
+    table = pa.table({"data": ["sound"]})
+    pq.write_table(table, "a.parquet", compression="none", write_page_checksum=True)
+    Path("a.parquet").write_bytes(Path("a.parquet").read_bytes().replace(b"sound", b"found"))
+    assert "checksum" in tailrace("run tf2 -s echo --rows a.parquet").failure()
+
+
+def test_parquets_partitions_are_columns(tailrace, pa, pq):
+    table = pa.table({"city": ["a/b c", None], "age": [2, 3], "rate": [1.5, 1.0]})
+    pq.write_to_dataset(table[:1], "set", ["city", "age"])
+    found = tailrace("run tf2 -s people --rows set --key age").json()
+    assert found == {"age": "2", "city": "a/b c", "score": 3}
+    assert tailrace("run tf2 -s echo --rows set --columns city").json() == {"data": "a/b c"}
+    pq.write_to_dataset(table[1:], "null", ["city"])
+    assert "row 1: Input 'city'" in tailrace("run tf2 -s people --rows null").failure()
+
+
+def test_an_index_that_pandas_keeps_as_a_range(tailrace, pa):
+    index = {"kind": "range", "name": "id", "start": 10, "stop": 20, "step": 2}
+    metadata = {"pandas": json.dumps({"index_columns": [index]})}
+    save("a.parquet", table := pa.table({"x": [[1, 2, 3]] * 5}, metadata=metadata))
+    rows = tailrace("run tf2 --rows a.parquet --key id --batch-size 2").rows()
+    assert [row["id"] for row in rows] == [10, 12, 14, 16, 18]
+    save("a.parquet", table[1:])
+    assert "no column for the key 'id'" in tailrace("run tf2 --rows a.parquet --key id").failure()
+
+
 def test_keys_are_exact(tailrace):
     keys = ["007", "1e3", " é\n", "", 2**53 + 1, -(2**70), {"b64": "/wA="}, 0.1, True]
     save("a.jsonl", [{"x": [1, 2, 3], "k": key} for key in keys])

@@ -71,7 +71,7 @@ def pieces(source: Source, wanted: Wanted, size: Size) -> Iterator[Piece]:
         if raw.seekable():
             length = raw.seek(0, os.SEEK_END)
             raw.seek(0)
-        file = cast(IO[bytes], gzip.open(raw)) if path.suffix.lower() == ".gz" else raw  # noqa: SIM115
+        file = cast(IO[bytes], gzip.open(raw)) if source.is_gzip else raw  # noqa: SIM115
         try:
             for block in reader.blocks(file, size):
                 of_bytes = 1 if raw.closed else length and raw.tell() / length

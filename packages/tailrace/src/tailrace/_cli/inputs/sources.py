@@ -27,7 +27,8 @@ READERS: dict[str, type[Reader]] = {
     **dict.fromkeys(("parquet", "pq"), ParquetReader),
     **dict.fromkeys(("tfrecord", "tfrecords", "tfrec"), RecordReader),
 }
-_ENDING = re.compile(r"\.(\w+)(?:-\d+-of-\d+)?(?:\.gz)?$")
+_GZIP = re.compile(r"\.gz(ip)?$")
+_ENDING = re.compile(r"\.(\w+)(?:-\d+-of-\d+)?$")
 _WILDCARD = re.compile(r"[*?[]")
 _HIDDEN = (".", "_")  # As in Hadoop, a file or a folder whose name starts so is no data.
 
@@ -37,16 +38,17 @@ class Source(NamedTuple):
 
     path: Place
     reader: type[Reader]
+    is_gzip: bool
 
 
-def _reader(path: Place) -> type[Reader] | None:
-    ending = _ENDING.search(path.name.lower())
+def _reader(name: str) -> type[Reader] | None:
+    ending = _ENDING.search(_GZIP.sub("", name.lower()))
     return READERS.get(ending[1]) if ending else None
 
 
 def _is_folder(path: Place) -> bool:
     """A remote name with a format's ending is taken for a file, which saves a request for each."""
-    return (isinstance(path, Path) or not _reader(path)) and gfile.isdir(str(path))
+    return (isinstance(path, Path) or not _reader(path.name)) and gfile.isdir(str(path))
 
 
 def _within(folder: Place) -> Iterator[Place]:
@@ -94,9 +96,10 @@ def _matches(pattern: str) -> list[Place]:
     return paths
 
 
-def _source(path: Place, given: type[Reader] | None) -> Source:
-    if reader := given or _reader(path):
-        return Source(path, reader)
+def _source(path: Place, given: str) -> Source:
+    if reader := _reader(given or path.name):
+        is_gzip = any(_GZIP.search(name.lower()) for name in (given, path.name))
+        return Source(path, reader, is_gzip and not reader.is_compressed)
     raise InvalidArgumentError(
         f"--rows reads .csv, .jsonl, .parquet and .tfrecord files, so not {path}. Narrow the "
         "pattern, or give --rows-format."
@@ -105,9 +108,11 @@ def _source(path: Place, given: type[Reader] | None) -> Source:
 
 def find(pattern: str, kind: str | None) -> list[Source]:
     """The file, or those of a folder or a glob in order of name. `kind` overrules their endings."""
-    given = READERS.get((kind or "").lower().lstrip("."))
-    if kind and not given:
-        raise typer.BadParameter("--rows-format must be csv, jsonl, parquet or tfrecord.")
+    given = f".{kind}" if kind else ""
+    if given and not _reader(given):
+        raise typer.BadParameter(
+            "--rows-format must be csv, jsonl, parquet or tfrecord, with .gz after it for gzip."
+        )
     sources = [_source(path, given) for path in _matches(pattern)]
     if any(source.reader is ParquetReader for source in sources):
         extras.require("parquet", "pyarrow", "Reading Parquet")

@@ -7,6 +7,7 @@ it do so. That one rule passes over titles, comments and "sep=" lines.
 from __future__ import annotations
 
 import csv
+import functools
 import itertools
 import math
 import re
@@ -32,9 +33,21 @@ _TOTAL = re.compile(r"(grand |sub-?)?totals?:?|sum", re.IGNORECASE)
 
 
 class _Header(NamedTuple):
-    line: int
+    line: int  # Its last, since a quoted heading may have several.
     separator: str
     headings: list[str]
+    text: str
+
+
+def _header(opening: list[str], start: int, separator: str) -> _Header:
+    """The header, if it starts at that index. A quote that is never closed ends with its line."""
+    split = functools.partial(csv.reader, delimiter=separator, skipinitialspace=True)
+    try:
+        headings = next(reader := split(opening[start:], strict=True))
+    except csv.Error:
+        headings = next(reader := split([opening[start]]))
+    end = start + reader.line_num
+    return _Header(end, separator, headings, "".join(opening[start:end]))
 
 
 def _fills(headings: list[str], port: Port) -> bool:
@@ -47,14 +60,11 @@ def _find_header(
     opening: list[str], separators: str, wanted: Wanted, place: Place
 ) -> tuple[_Header, columns.Layout]:
     ports, chosen, keys, _ = wanted
-    widest = _Header(0, ",", [])
-    for number, line in enumerate(opening, 1):
-        splits = [
-            _Header(number, mark, next(csv.reader([line], delimiter=mark, skipinitialspace=True)))
-            for mark in separators
-        ]
+    widest = _Header(0, ",", [], "")
+    for start in range(len(opening)):
+        splits = [_header(opening, start, mark) for mark in separators]
         for header in sorted(splits, key=lambda header: -len(header.headings)):
-            with located(place(number)):
+            with located(place(header.line)):
                 layout = columns.match(header.headings, ports, chosen)
             if layout and not columns.lacking(layout, ports, chosen):
                 return header, layout
@@ -73,13 +83,13 @@ def _find_header(
 
 
 def _records(
-    lines: Iterator[str], header: _Header, top: str, place: Place
+    lines: Iterator[str], header: _Header, place: Place
 ) -> Iterator[tuple[int, list[str]]]:
     """The rows that are not empty and do not repeat the header, with their line numbers.
 
-    `top` is the header as it is written. Spaces beside its separators are padding in every row.
+    Spaces beside the header's separators are padding in every row.
     """
-    spaced = re.compile(f"[{header.separator}] | [{header.separator}]")
+    top, spaced = header.text, re.compile(f"[{header.separator}] | [{header.separator}]")
     is_padded = bool(spaced.search(_QUOTED.sub('""', top)))
     reader = csv.reader(
         lines, delimiter=header.separator, skipinitialspace=is_padded, strict=not spaced.search(top)
@@ -110,7 +120,7 @@ class CsvReader(Reader):
         ports, _, keys, decimal = self.wanted
         separators = ";\t|," if decimal == "," else ",;\t|"  # A single column takes the first.
         self._header, self._layout = _find_header(opening, separators, self.wanted, self.place)
-        start, _, headings = self._header
+        start, _, headings, _ = self._header
         with located(self.place(start)):
             self._keys = columns.keys(headings, keys)
         self._used = [
@@ -122,7 +132,7 @@ class CsvReader(Reader):
         self._cells = Cells(decimal)
         numeric = [at for at, port, _ in self._used if not port.is_text]
         rest, number, row = itertools.chain(opening[start:], lines), 0, [""]
-        for number, row in _records(rest, self._header, opening[start - 1], self.place):
+        for number, row in _records(rest, self._header, self.place):
             text = "".join(row)
             # The first number with a mark decides how all later blocks are read, so it is read now.
             is_telling = not self._cells.is_settled and ("." in text or "," in text)
@@ -138,7 +148,7 @@ class CsvReader(Reader):
 
     def _record(self, number: int, row: list[str]) -> Record:
         """The values of the cells that are used, and after those, the text of the keys."""
-        _, separator, headings = self._header
+        _, separator, headings, _ = self._header
         if (is_long := "".join(row[len(headings) :]).strip()) or len(row) < self._needed:
             hint = f" A cell with {separator!r} in it needs quotes." if is_long else ""
             raise InvalidArgumentError(
@@ -148,7 +158,7 @@ class CsvReader(Reader):
         for at, port, is_whole in self._used:
             try:
                 values[at] = self._cells.value(row[at], port, is_whole)
-            except InvalidArgumentError as error:
+            except (InvalidArgumentError, ValueError) as error:  # `int` limits the digits.
                 error.add_note(f"{self.place(number)}: Column {headings[at]!r}")
                 raise
         return Record(number, values, self._layout, range(len(row), len(values)))

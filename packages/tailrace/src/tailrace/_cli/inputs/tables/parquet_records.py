@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import itertools
+import urllib.parse
 from collections.abc import Iterator
+from pathlib import PurePosixPath
 from typing import IO, Any
 
 import numpy as np
@@ -11,6 +13,31 @@ import numpy as np
 from tailrace._cli.inputs.tables.reader import BLOCK_BYTES, Reader, Record, Size
 from tailrace._cli.ports import located
 from tailrace_base.errors import DataLossError, InvalidArgumentError
+
+_NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
+
+
+def _unstored(table: Any, folder: str) -> dict[str, range | str | None]:
+    """The columns that writers leave out of the data, each as its one value or its range.
+
+    A partition's is in the name of a folder. Of an evenly spaced index pandas keeps only the ends,
+    which say nothing of a file that has other rows than the frame had.
+    """
+    found: dict[str, range | str | None] = {}
+    for level in PurePosixPath(folder).parts:
+        name, is_partition, text = map(urllib.parse.unquote, level.partition("="))
+        if is_partition:
+            found[name] = None if text == _NULL_PARTITION else text
+    for index in (table.schema_arrow.pandas_metadata or {}).get("index_columns", ()):
+        if isinstance(index, dict) and index["name"]:
+            labels = range(index["start"], index["stop"], index["step"])
+            if len(labels) == table.metadata.num_rows:
+                found[str(index["name"])] = labels
+    return {name: value for name, value in found.items() if name not in table.schema_arrow.names}
+
+
+def _cells(column: range | str | None, start: int, count: int) -> list[Any]:
+    return list(column[start : start + count]) if isinstance(column, range) else [column] * count
 
 
 def _keys(column: Any) -> list[Any]:
@@ -29,6 +56,7 @@ def _keys(column: Any) -> list[Any]:
 class ParquetReader(Reader):
     """A block is the position of its first row, and an Arrow batch."""
 
+    is_compressed = True
     _count = 1
 
     def blocks(self, file: IO[bytes], size: Size) -> Iterator[Any]:
@@ -37,10 +65,13 @@ class ParquetReader(Reader):
 
         position = 1
         try:
-            table = pq.ParquetFile(file, buffer_size=2**20, pre_buffer=False)
+            table = pq.ParquetFile(
+                file, buffer_size=2**20, pre_buffer=False, page_checksum_verification=True
+            )
             if not (count := table.metadata.num_rows):
                 return
-            self._count, names = count, tuple(table.schema_arrow.names)
+            unstored = _unstored(table, str(self.path.parent))
+            self._count, names = count, (*table.schema_arrow.names, *unstored)
             with located(str(self.path)):
                 layout, keys = self.find(names)
             used = [
@@ -49,8 +80,12 @@ class ParquetReader(Reader):
             groups = map(table.metadata.row_group, range(table.num_row_groups))
             fitting = BLOCK_BYTES * count // (1 + sum(group.total_byte_size for group in groups))
             rows = min(size.rows, size.batch * (1 + fitting // size.batch))
-            for batch in table.iter_batches(rows, columns=used, use_threads=False):
-                yield position, batch.select(used)
+            stored = [name for name in used if name not in unstored]
+            for batch in table.iter_batches(rows, columns=stored, use_threads=False):
+                added = {
+                    n: _cells(unstored[n], position - 1, len(batch)) for n in unstored if n in used
+                }
+                yield position, pa.record_batch({n: batch[n] for n in stored} | added)
                 position += len(batch)
         except (pa.ArrowException, OSError) as error:
             where = f" from row {position} on" if position > 1 else ""

@@ -31,7 +31,7 @@ class Wanted(NamedTuple):
 
 
 class Size(NamedTuple):
-    """A block has at most so many `rows`. All but a file's last are whole batches."""
+    """A block has at most so many `rows`. Where the file allows, they are whole batches."""
 
     rows: int
     batch: int
@@ -55,6 +55,7 @@ class Reader(abc.ABC):
     """Reads one file."""
 
     unit = "row"
+    is_compressed = False  # If the format has its own compression, a ".gz" tells only of that.
 
     def __init__(self, path: Place, wanted: Wanted) -> None:
         self.path, self.wanted = path, wanted
@@ -100,7 +101,8 @@ class Reader(abc.ABC):
                 if "\0" in line:
                     raise InvalidArgumentError(
                         f"{self.place(number)} has a zero byte, as UTF-16 and workbooks do, so it "
-                        "is not UTF-8 text. Save the file as UTF-8."
+                        "is not UTF-8 text. Save the file as UTF-8. If it is gzip, end its name "
+                        "or --rows-format in .gz."
                     )
                 yield line
 

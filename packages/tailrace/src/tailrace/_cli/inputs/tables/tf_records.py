@@ -16,7 +16,7 @@ from tailrace._cli.inputs.tables import columns
 from tailrace._cli.inputs.tables.reader import Reader, Record, Size, gather
 from tailrace._cli.outputs import terminal
 from tailrace._cli.ports import located, resolve
-from tailrace_base.errors import OpError
+from tailrace_base.errors import DataLossError, OpError
 from tailrace_formats import read_records
 
 _USUAL_NAME = re.compile("example|serial|record|^inputs$", re.IGNORECASE)  # These need no note.
@@ -42,9 +42,18 @@ class RecordReader(Reader):
                 return name
         return None
 
+    def _numbered(self, file: IO[bytes]) -> Iterator[tuple[int, bytes, int]]:
+        number = 0
+        try:
+            for number, record in enumerate(read_records(file, str(self.path)), 1):
+                yield number, record, len(record)
+        except DataLossError as error:
+            if number:
+                raise
+            raise DataLossError(f"{error} For gzip, give --rows-format tfrecord.gz.") from None
+
     def blocks(self, file: IO[bytes], size: Size) -> Iterator[Any]:
-        records = enumerate(read_records(file, str(self.path)), 1)
-        for block in gather(((number, record, len(record)) for number, record in records), size):
+        for block in gather(self._numbered(file), size):
             if block[0][0] == 1:
                 self._whole = self._taker(block[0][1])
             yield block
