@@ -47,6 +47,14 @@ def eventually(condition, seconds=120):
     return found
 
 
+def kill_four(find):
+    killed = set()
+    for _ in range(4):
+        (victim,) = eventually(lambda: set(find()) - killed)
+        os.kill(victim, signal.SIGKILL)
+        killed.add(victim)
+
+
 def test_a_million_rows_with_an_actor_killed_midway(start, run):
     save("a.csv", numbered(range(10**6)))
     process = start("tf2 --rows a.csv --key id -o out --ray --actors 2")
@@ -72,14 +80,30 @@ def test_a_killed_reader_loses_and_repeats_no_row(start):
     assert finished("out") == list(answers(range(100_000)))
 
 
+def test_a_reader_that_fails_when_it_is_run_again_ends_the_run(start):
+    save("a.csv", numbered(range(100_000)))
+    process = start("tf2 --rows a.csv -o out --ray --part-rows 512")
+    (reader,) = eventually(lambda: list(midway(process, "ray::FlatMap", "a.csv", 500_000)))
+    os.remove("a.csv")
+    os.kill(reader, signal.SIGKILL)
+    errors = process.communicate(timeout=600)[1]
+    assert (process.returncode, os.path.exists("out/_SUCCESS")) == (1, False), errors
+    assert "a.csv" in errors.splitlines()[-1]
+
+
+def test_a_file_that_kills_every_reader_ends_the_run(start):
+    os.mkfifo("a.csv")
+    with open("a.csv", "r+b", buffering=0):  # Its readers wait for rows that never come.
+        process = start("tf2 --rows a.csv -o out --ray --actors 1")
+        kill_four(lambda: midway(process, "ray::FlatMap", "a.csv", -1))
+        (message,) = process.communicate(timeout=600)[1].splitlines()
+    assert message == "AbortedError: a.csv: 4 readers died on this file."
+
+
 def test_rows_that_kill_every_actor_end_the_run(start):
     save("a.csv", numbered(range(64_000)))
     process = start("tf2 --rows a.csv -o out --ray --actors 1 --part-rows 64000")
-    killed = set()
-    for _ in range(4):
-        (victim,) = eventually(lambda: set(writers(process)) - killed)
-        os.kill(victim, signal.SIGKILL)
-        killed.add(victim)
+    kill_four(lambda: writers(process))
     (message,) = process.communicate(timeout=600)[1].splitlines()
     assert message.startswith("AbortedError: a.csv, rows 2 to 64001: 4 actors died")
     assert (process.returncode, os.listdir("out")) == (1, [])

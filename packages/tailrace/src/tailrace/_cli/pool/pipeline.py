@@ -3,6 +3,9 @@
 Ray schedules, and repeats the work of a process that dies. Each row of its data set is one pickled
 `_Message`. A failure travels as such a message too, and in order, so the first bad row is the one
 that is reported, in the words that a single process would use.
+
+When Ray repeats a task, it drops as many of its rows as it already has. A failure may be among
+them, so a file counts as read only when the message that ends it has come.
 """
 
 from __future__ import annotations
@@ -28,14 +31,18 @@ from tailrace._cli.pool import cluster
 from tailrace._cli.pool.address import LOCAL
 from tailrace_base.errors import AbortedError, UnavailableError
 
-MAX_ATTEMPTS = 4  # At one piece. Ray sets no limit, even for a row that kills every actor.
+MAX_ATTEMPTS = 4  # At one piece or file. Ray sets no limit, even for a row that kills every actor.
 
 Item = dict[str, bytes]
 
 
 class _Message(NamedTuple):
-    """A value or a failure, and what was written to standard error on the way to it."""
+    """A file's value or failure, and what was written to standard error on the way to it.
 
+    One with neither ends the file.
+    """
+
+    file: int
     value: Any = None
     said: str = ""
     error: Exception | None = None
@@ -50,12 +57,12 @@ def _unpack(item: Item) -> _Message:
     return pickle.loads(item["message"])
 
 
-def _attempt(function: Callable[[], Any], said: str = "") -> _Message:
+def _attempt(function: Callable[[], Any], file: int, said: str = "") -> _Message:
     with contextlib.redirect_stderr(io.StringIO()) as stderr:
         try:
-            return _Message(function(), said + stderr.getvalue())
+            return _Message(file, function(), said + stderr.getvalue())
         except Exception as error:
-            return _Message(None, said + stderr.getvalue(), error, traceback.format_exc())
+            return _Message(file, None, said + stderr.getvalue(), error, traceback.format_exc())
 
 
 class _Setting(NamedTuple):
@@ -70,24 +77,36 @@ class _Setting(NamedTuple):
             os.chdir(self.directory)
 
 
-def _cut(item: Item, setting: _Setting, job: Job) -> Iterator[Item]:
-    setting.enter()
-    tasks = job.tasks(*_unpack(item).value)
-    while (message := _attempt(lambda: next(tasks, None))).value:
-        yield _pack(message)
-    if message.error or message.said:
-        yield _pack(message)
-
-
 class _Attempts:
-    """Counts how often each piece was begun, in a process that outlives those which ran it."""
+    """Counts how often each piece or file was begun, in a process that outlives the others."""
 
     def __init__(self) -> None:
-        self._counts = collections.Counter[tuple[int, int]]()
+        self._counts = collections.Counter[tuple[int, ...]]()
 
-    def add(self, file: int, number: int) -> int:
-        self._counts[file, number] += 1
-        return self._counts[file, number]
+    def add(self, *numbers: int) -> int:
+        self._counts[numbers] += 1
+        return self._counts[numbers]
+
+
+def _is_hopeless(attempts: Any, *numbers: int) -> bool:
+    import ray
+
+    return ray.get(attempts.add.remote(*numbers)) > MAX_ATTEMPTS
+
+
+def _cut(item: Item, setting: _Setting, job: Job, attempts: Any) -> Iterator[Item]:
+    setting.enter()
+    file, source, *_ = _unpack(item)
+
+    def cut() -> Iterator[Task]:
+        if _is_hopeless(attempts, file):
+            raise AbortedError(f"{source.path}: {MAX_ATTEMPTS} readers died on this file.")
+        yield from job.tasks(file, source)
+
+    tasks = cut()
+    while (message := _attempt(lambda: next(tasks, None), file)).value:
+        yield _pack(message)
+    yield _pack(message)
 
 
 class _Actor:
@@ -101,9 +120,7 @@ class _Actor:
         self._attempts = attempts
 
     def _run(self, task: Task) -> Done:
-        import ray
-
-        if ray.get(self._attempts.add.remote(task.file, task.number)) > MAX_ATTEMPTS:
+        if _is_hopeless(self._attempts, task.file, task.number):
             positions = [r.position for r in task.piece.reader.records(task.piece.block)]
             raise AbortedError(
                 f"{task.piece.reader.place(positions[0], positions[-1])}: {MAX_ATTEMPTS} actors "
@@ -114,7 +131,7 @@ class _Actor:
     def __call__(self, item: Item) -> Item:
         if not (message := _unpack(item)).value:
             return item
-        return _pack(_attempt(lambda: self._run(message.value), message.said))
+        return _pack(_attempt(lambda: self._run(message.value), message.file, message.said))
 
 
 def _setting(pool: cluster.Pool) -> _Setting:
@@ -135,19 +152,28 @@ def _configure(context: Any) -> None:
     warnings.filterwarnings("ignore", category=UserWarning, module=r"ray\.data")  # Tips on tuning.
 
 
-def _outcomes(items: Iterable[Item]) -> Iterator[Done]:
+def _outcomes(items: Iterable[Item], sources: Sequence[Source]) -> Iterator[Done]:
     import ray
 
+    file = 0
     try:
         for message in map(_unpack, items):
+            if message.file != file:
+                break
             sys.stderr.write(message.said)
             if message.error:
                 raise message.error from RuntimeError(f"In Ray's worker:\n{message.trace}")
             if message.value:
                 yield message.value
+            else:
+                file += 1
     except ray.exceptions.RayError as error:
         cause = str(getattr(error, "cause", None) or error).strip()
         raise UnavailableError(f"Ray could not run the rows: {cause:.600}") from error
+    if file < len(sources):
+        raise AbortedError(
+            f"{sources[file].path}: Its reader died midway, and no other could read it to the end."
+        )
 
 
 def run(
@@ -162,7 +188,7 @@ def run(
         import ray.data
 
         _configure(ray.data.DataContext.get_current())
-        files = [_pack(_Message(numbered)) for numbered in enumerate(sources)]
+        files = [_pack(_Message(*numbered)) for numbered in enumerate(sources)]
         setting = _setting(pool)
         attempts = ray.remote(num_cpus=0, max_restarts=-1, max_task_retries=-1)(_Attempts).remote()
         dataset = (
@@ -170,7 +196,7 @@ def run(
             # Reserving no CPU, these tasks leave all to the actors, and are not fused into them.
             .flat_map(
                 _cut,
-                fn_args=(setting, job),
+                fn_args=(setting, job, attempts),
                 compute=ray.data.TaskPoolStrategy(size=min(actors, len(files))),
                 num_cpus=0,
             )
@@ -182,4 +208,4 @@ def run(
                 num_gpus=pool.gpus,
             )
         )
-        yield from _outcomes(dataset.iter_rows())
+        yield from _outcomes(dataset.iter_rows(), sources)
