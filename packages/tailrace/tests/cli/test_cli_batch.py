@@ -9,6 +9,7 @@ import pickle
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from row_files import FORMATS, answers, contents, example, finished, numbered, save
@@ -324,6 +325,14 @@ def test_parquet_holds_every_kind_of_output(tailrace, pq):
     assert tailrace("run tf2 -i [[1,2,3],[0,0,1]] -o b.parquet").code == 0
     assert pq.read_table("b.parquet")["y"].to_pylist() == [321, 100]
     assert "cannot hold 'complex'" in tailrace("run tf2 -s odd -i 1 -o c.parquet").failure()
+
+
+def test_a_group_of_empty_ragged_rows_takes_the_columns_type(tmp_path, monkeypatch, pq):
+    from tailrace._cli.outputs import parquet
+
+    monkeypatch.setattr(parquet, "_GROUP_ROWS", 1)
+    parquet.write(tmp_path / "a", [{"y": [np.int32([1, 2])]}, {"y": []}])
+    assert pq.read_table(tmp_path / "a")["y"].to_pylist() == [[[1, 2]], []]
 
 
 @pytest.mark.parametrize(
