@@ -91,6 +91,13 @@ def test_folders_and_globs(tailrace):
     assert tailrace("run tf2 --rows set/*.csv -o set/c.csv").code == 2
 
 
+def test_rows_that_are_given_twice_are_warned_of(tailrace):
+    save("b.csv", numbered([1]))
+    outcome = tailrace("run tf2 --key id --rows a.csv --rows=b.csv")
+    assert outcome.rows() == list(answers([1]))
+    assert "only the last --rows" in outcome.err
+
+
 def test_a_glob_passes_over_hidden_folders(tailrace):
     for number, folder in enumerate(["day=1", ".ipynb_checkpoints", "_temporary"]):
         os.makedirs(f"_set/{folder}")
@@ -389,6 +396,8 @@ def test_the_address_is_optional(tailrace, pools, words, address):
     [
         ("--ray", "--ray needs --rows"),
         ("--rows '' -i [1,2,3]", "--rows is empty"),
+        ("--rows a.csv b.csv", "such as 'b.csv'. Quote a glob"),
+        ("--rows a.csv -o out --ray localhost", "such as 'localhost'"),
         ("--rows a.csv --ray", "--ray needs a folder"),
         ("--rows a.csv --ray -o b.csv", "--ray needs a folder"),
         ("--rows a.csv -o b.csv --output-format csv", "--output-format needs a folder"),

@@ -5,6 +5,8 @@ from typing import Any
 
 import typer
 
+from tailrace._cli.outputs import terminal
+
 LOCAL = "local"
 _ADDRESS = re.compile(rf"{LOCAL}|auto|([\w.-]+|\[[0-9a-fA-F:]+\]):[0-9]+")
 _CLIENT = "ray://"
@@ -23,7 +25,15 @@ class Command(typer.core.TyperCommand):
             ):
                 words.insert(at + 1, LOCAL)
             at += 1 + (words[at] in valued)
-        return super().parse_args(ctx, words)
+        ctx.allow_extra_args = True  # To say what the usual causes are.
+        if extra := super().parse_args(ctx, list(words)):
+            ctx.fail(
+                f"Got unexpected extra arguments, such as {extra[0]!r}. Quote a glob after --rows, "
+                "so that the shell leaves it whole. An address after --ray is HOST:PORT."
+            )
+        if sum(word.partition("=")[0] == "--rows" for word in words) > 1:
+            terminal.note("Warning: only the last --rows is read. For more files, give a glob.")
+        return extra
 
 
 def check(address: str) -> None:

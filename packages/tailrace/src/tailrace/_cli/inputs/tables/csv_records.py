@@ -11,6 +11,7 @@ import functools
 import itertools
 import math
 import re
+import textwrap
 from collections.abc import Callable, Iterator
 from typing import IO, Any, NamedTuple
 
@@ -78,7 +79,8 @@ def _find_header(
         headings = [widest.headings[position] for position in free]
         if chosen or layout or len(names) > 1 or not _fills(headings, ports[names[0]]):
             raise columns.refusal(names, widest.headings)
-    terminal.note(f"Reading {names[0]!r} from the columns {', '.join(headings):.200}.")
+    listed = textwrap.shorten(", ".join(headings), 200)
+    terminal.note(f"Reading {names[0]!r} from the columns {listed}.")
     return widest, {names[0]: free}
 
 
