@@ -233,20 +233,27 @@ def unlike_steps(strategy):
     assert adding(lambda x: tf.reduce_sum(x) * rank) == 3 + 4 + 5 + 9 + 10
 
 
+class Farewell:
+    """Has the other worker leave while this one's interpreter is ending."""
+
+    def __del__(self, rename=os.rename, sleep=time.sleep):
+        rename("stay", "leave")
+        sleep(0.5)
+
+
 def impatient(_):
     """The first worker gives up on the second, and for good. So this comes last."""
     options = tf.distribute.experimental.CommunicationOptions(timeout_seconds=0.2)
     strategy = tf.distribute.MultiWorkerMirroredStrategy(communication_options=options)
     if strategy.cluster_resolver.task_id:
-        while not Path("gave up").exists():
+        while not Path("leave").exists():
             time.sleep(0.05)
-        return
-    try:
-        for _ in range(2):
-            with pytest.raises(tf.errors.DeadlineExceededError, match=r"more than 0\.2 s"):
-                strategy.reduce("SUM", 1, None)
-    finally:
-        Path("gave up").touch()
+        os._exit(0)
+    Path("stay").touch()
+    sys.farewell = Farewell()
+    for _ in range(2):
+        with pytest.raises(tf.errors.DeadlineExceededError, match=r"more than 0\.2 s"):
+            strategy.reduce("SUM", 1, None)
 
 
 def resumed(strategy):

@@ -11,13 +11,16 @@ the one module that uses JAX's private names.
 
 from __future__ import annotations
 
+import atexit
 import concurrent.futures
 import contextlib
+import ctypes
 import functools
 import hashlib
 import math
 import os
 import queue
+import signal
 import socket
 import sys
 import threading
@@ -32,6 +35,7 @@ from tailrace_tensors._runtime.backend import accelerated, jax, lax
 from tailrace_tensors._runtime.meshes import REPLICAS, Mesh
 
 _Result = TypeVar("_Result")
+_Future = concurrent.futures.Future[Any]
 _CARRIED = 496  # Bytes that travel with the topic, and so need no second round.
 _HEADER = np.dtype([("topic", "V8"), ("size", "<i8"), ("carried", np.uint8, _CARRIED)])
 _SECONDS_BETWEEN_CALLS = 1.0
@@ -132,6 +136,16 @@ def _start_jax(addresses: Sequence[str], index: int) -> None:
         jax.config.update("jax_default_device", again)
 
 
+def _halt_if_waiting(thread: threading.Thread, job: _Future) -> None:
+    """A collective cannot be cancelled, and aborts the process if it returns while the interpreter
+    is ending, as it does when another worker ends too. So its thread sleeps in a signal's handler.
+    """
+    if thread.is_alive() and not concurrent.futures.wait([job], _SECONDS_BETWEEN_CALLS).done:
+        libc = ctypes.CDLL(None)
+        libc.signal(signal.SIGURG, libc.pause)
+        signal.pthread_kill(thread.ident or 0, signal.SIGURG)
+
+
 class Workers:
     """JAX's processes, of which this is number `index`. `addresses` are theirs, if they listen.
 
@@ -147,8 +161,9 @@ class Workers:
         self._mesh = Mesh([jax.local_devices(process)[0] for process in range(self.count)])
         self._sum = self._mesh.jit(_sum)
         self._answer, self._failure = False, list[errors.OpError]()
-        self._jobs = queue.SimpleQueue[tuple[Callable[[], Any], concurrent.futures.Future[Any]]]()
-        threading.Thread(target=self._work, name="tailrace-collectives", daemon=True).start()
+        self._jobs = queue.SimpleQueue[tuple[Callable[[], Any], _Future]]()
+        self._thread = threading.Thread(target=self._work, name="tailrace-collectives", daemon=True)
+        self._thread.start()
 
     def leave_coordinator(self, meshes: Sequence[Mesh]) -> None:
         """On CPUs, connect the meshes' devices while the service is there, then do without it."""
@@ -199,17 +214,18 @@ class Workers:
         while not concurrent.futures.wait([future], pause).done:
             if self.timeout and time.monotonic() - start >= self.timeout:
                 message = f"The other workers took more than {self.timeout:g} s to take part."
-                raise self._failed(errors.DeadlineExceededError, message)
+                raise self._failed(future, errors.DeadlineExceededError, message)
             if (absent := self._absent(has_failed=False)) and not future.done():
-                raise self._failed(errors.UnavailableError, f"Lost {' and '.join(absent)}.")
+                raise self._failed(future, errors.UnavailableError, f"Lost {' and '.join(absent)}.")
         try:
             return future.result()
         except (jax.errors.JaxRuntimeError, ValueError) as error:
             absent = self._absent(has_failed=True)
             message = f"Lost {' and '.join(absent)}." if absent else f"A collective failed: {error}"
-            raise self._failed(errors.UnavailableError, message) from error
+            raise self._failed(future, errors.UnavailableError, message) from error
 
-    def _failed(self, kind: type[errors.OpError], message: str) -> errors.OpError:
+    def _failed(self, job: _Future, kind: type[errors.OpError], message: str) -> errors.OpError:
+        atexit.register(_halt_if_waiting, self._thread, job)
         self._failure.append(kind(f"{message} Restart all workers from the last checkpoint."))
         return self._failure[0]
 
