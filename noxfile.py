@@ -26,6 +26,7 @@ PYTHONS = ["3.11", "3.12", "3.13"]
 TENSORFLOW = "tensorflow-cpu==2.21.0"
 PYTORCH = "torch==2.13.0"
 MODEL_MAKERS = ["keras==3.16.0", "transformers==4.49.0", "pillow"]
+QUICK_DTYPES = "ml-dtypes!=0.7.0"  # That release can add a second to the peer's start.
 SERVING_CLIENT = "tensorflow-serving-api==2.21.0"
 RAY = workspace.find(workspace.MAIN).extras["ray"]
 SPEED_GROUPS = ["models", "startup", "shapes", "corpus", "train", "eager", "data"]
@@ -157,7 +158,7 @@ def bench(session: nox.Session) -> None:
     peer = os.environ.get("TAILRACE_PEER_PYTHON") or peer_python(
         session,
         "tensorflow",
-        [TENSORFLOW, "aiohttp", "uvloop", *MODEL_MAKERS],
+        [TENSORFLOW, "aiohttp", "uvloop", QUICK_DTYPES, *MODEL_MAKERS],
         ["--no-deps", "tf-keras==2.21.0"],
     )
     openvino = peer_python(
