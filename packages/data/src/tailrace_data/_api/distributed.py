@@ -250,8 +250,10 @@ def _count(dataset: Dataset) -> int:
 def _own_input(dataset: Dataset, workers: int, index: int) -> Dataset | None:
     """The batches that are this worker's alone, or None if each worker takes a part of all."""
     policy = dataset.options().experimental_distribute.auto_shard_policy
-    if policy in (AutoShardPolicy.DATA, AutoShardPolicy.OFF):
-        return dataset if policy is AutoShardPolicy.OFF else None
+    if policy is AutoShardPolicy.DATA:
+        return None
+    if policy is AutoShardPolicy.OFF:
+        return dataset
     if policy is AutoShardPolicy.HINT:
         raise ValueError("For a shard of your own, use distribute_datasets_from_function.")
     try:
@@ -273,7 +275,8 @@ def divided(dataset: Dataset, strategy: distribute.Strategy, ids: range) -> Dist
     size = None if own is None else sharding.batch_size(dataset)
     if own is None or layout.workers == 1:
         pads = (steps := _count(dataset)) == UNKNOWN and layout.workers > 1
-        return DistributedDataset([dataset], _Layout(strategy, ids, True, pads, steps, size))
+        layout = layout._replace(pads=pads, steps=steps, batch_size=size)
+        return DistributedDataset([dataset], layout)
 
     def of_batch(*leaves: Any) -> Dataset:
         batch = nest.pack_sequence_as(spec, nest.flatten(leaves))
